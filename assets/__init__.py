@@ -1,0 +1,1 @@
+"""Dagster assets and checks, with the settings and steps behind them."""

@@ -1,0 +1,1 @@
+"""Ways in: Dagster definitions, jobs, schedules, sensors and the command line."""

@@ -1,0 +1,1 @@
+"""Model calls: Anthropic, OpenAI and compatible servers."""

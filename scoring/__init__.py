@@ -1,0 +1,1 @@
+"""Suites, the reading of replies, and statistics."""

@@ -1,0 +1,1 @@
+"""Market prices to battery schedules to snapshots."""

@@ -1,0 +1,1 @@
+"""Points to insertion orders to k-d trees to search traces."""

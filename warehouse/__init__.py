@@ -1,0 +1,1 @@
+"""Parquet tables, DuckDB views, the audit log and the report."""
