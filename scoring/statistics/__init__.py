@@ -1,0 +1,1 @@
+"""Intervals and tests, as pure functions of per-case counts. The case is always the unit."""

@@ -1,0 +1,62 @@
+"""Seeded percentile bootstraps: the mean of a count per reply, and the median latency."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scoring.statistics.intervals import ALPHA, Floats, Interval, case_means, wilson_low
+
+COUNT_RESAMPLES, COUNT_SEED = 4000, 20261010
+LATENCY_RESAMPLES, LATENCY_SEED = 2000, 20003
+
+# With fewer values, even their whole range holds the true median less than 95% of the time.
+FEWEST_LATENCIES = 6
+VALUES_PER_BATCH = 500_000
+
+
+def mean_count(totals: ArrayLike, asked: ArrayLike) -> Interval:
+    """The mean count per reply, from each case's total and graded replies. Cases are resampled whole.
+
+    A bootstrap knows only the values it saw, so it would call all-zero counts certain. The interval
+    therefore always leaves room for the share of cases that a sample this size can miss (Wilson's
+    bound), were they to count one more than the mean, or nothing.
+    """
+    means = case_means(totals, asked)
+    if not means.size:
+        return Interval()
+    mean = float(means.mean())
+    low, high = _percentile_bounds(means, np.mean, COUNT_RESAMPLES, COUNT_SEED)
+    missed = 1 - float(wilson_low(1, means.size))
+    return Interval(mean, min(low, mean * (1 - missed)), max(high, mean + missed))
+
+
+def median_latency(latencies_ms: ArrayLike) -> Interval:
+    """The median latency of the answering requests. Too few of them give no bounds."""
+    values = np.asarray(latencies_ms, dtype=np.float64)
+    if not values.size:
+        return Interval()
+    median = float(np.median(values))
+    if values.size < FEWEST_LATENCIES:
+        return Interval(median)
+    return Interval(median, *_percentile_bounds(values, np.median, LATENCY_RESAMPLES, LATENCY_SEED))
+
+
+def _percentile_bounds(
+    values: Floats, statistic: Callable[..., object], resamples: int, seed: int
+) -> tuple[float, float]:
+    if values.min() == values.max():
+        return float(values[0]), float(values[0])
+    from scipy.stats import bootstrap
+
+    # Sorted, so that the order in which replies arrived cannot move a seeded interval.
+    low, high = bootstrap(
+        (np.sort(values),),
+        statistic,
+        n_resamples=resamples,
+        batch=max(1, VALUES_PER_BATCH // values.size),
+        confidence_level=1 - ALPHA,
+        method="percentile",
+        rng=np.random.default_rng(seed),
+    ).confidence_interval
+    return float(low), float(high)
