@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_HOME = Path("results")
+
+HomeOption = Annotated[
+    Path,
+    typer.Option("--home", envvar="EXPLAIN_EVAL_HOME", metavar="DIR", help="Folder that holds the results."),
+]
+SettingsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--settings",
+        envvar="EXPLAIN_EVAL_SETTINGS",
+        metavar="FILE",
+        help="Settings file. By default explain-eval.toml, if there is one here.",
+    ),
+]

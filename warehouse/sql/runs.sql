@@ -1,0 +1,42 @@
+-- A row for each run: one model on one set.
+-- stale: True when its set is no longer the current one. It is then left out of comparisons.
+-- latest: True for the newest run of its model on its set.
+-- not_graded: Replies still owed: never asked, or asked and met with an error.
+-- complete: True when no reply is owed.
+-- attempts: Calls made in this run, failures included. Replies kept from an earlier set are not counted.
+-- cases: Cases in its set.
+-- passed: Graded replies that passed.
+-- cost_usd: Cost of those attempts in US dollars; it sums to the bill. Null when a price is unknown.
+WITH spending AS (
+    SELECT
+        run_id, count(*) AS attempts,
+        sum(input_tokens)::BIGINT AS input_tokens, sum(output_tokens)::BIGINT AS output_tokens,
+        if(count(cost_usd) = count(*), sum(cost_usd), NULL) AS cost_usd
+    FROM stored.calls
+    GROUP BY run_id
+), owed AS (
+    SELECT run_id, count(*) AS graded
+    FROM stored.scores
+    JOIN stored.runs USING (run_id)
+    WHERE repeat <= repeats
+    GROUP BY run_id
+)
+SELECT
+    run_id, suite, model, set_hash, stale,
+    coalesce(figures.graded, 0) AS graded,
+    coalesce(passed, 0) AS passed,
+    cases * repeats - coalesce(owed.graded, 0) AS not_graded,
+    pass_rate, ci_low, ci_high,
+    not_graded = 0 AS complete,
+    row_number() OVER (PARTITION BY suite, model, set_hash ORDER BY started_at DESC) = 1 AS latest,
+    cases, repeats, rule_written, generated, origin, started_at, series_id,
+    coalesce(attempts, 0) AS attempts,
+    coalesce(input_tokens, 0) AS input_tokens,
+    coalesce(output_tokens, 0) AS output_tokens,
+    if(attempts IS NULL, 0, cost_usd) AS cost_usd,
+    figures.* EXCLUDE (run_id, graded, passed, pass_rate, ci_low, ci_high)
+FROM stored.runs
+JOIN sets USING (suite, set_hash)
+LEFT JOIN stored.run_statistics AS figures USING (run_id)
+LEFT JOIN spending USING (run_id)
+LEFT JOIN owed USING (run_id)

@@ -1,0 +1,190 @@
+"""The Parquet store: files that never change, and a manifest that says which of them are live.
+
+Replacing a Parquet file breaks any query that is reading it. So a commit adds new files and then swaps the
+manifest, which notes when each file came and went. The views pick the files that were live when their query
+began; retired files stay long enough for such queries to finish.
+"""
+
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from intake.errors import UserError
+from warehouse.files import replacing
+from warehouse.schema import Table
+
+FORMAT_VERSION = 1
+RETIRED_SECONDS = 600
+# A write folds in the table's files under this size, so that small files never pile up.
+SMALL_FILE_BYTES = 1_000_000
+SMALL_FILE_ROWS = 20_000
+# Sorts first, so DuckDB takes the columns from it, and the table's glob is never empty.
+EMPTY_FILE = "0.parquet"
+
+
+class Part(BaseModel):
+    table: str
+    file: str
+    small: bool
+    since: float
+    until: float | None = None
+
+
+class Stamp(BaseModel):
+    """What a step's stored output was computed from, and the hash of its content."""
+
+    inputs: str
+    version: str
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    committed_at: float = 0
+    parts: list[Part] = []
+    stamps: dict[str, Stamp] = {}
+
+    def live(self, table: Table) -> list[Part]:
+        return [part for part in self.parts if part.table == table.name and part.until is None]
+
+
+@dataclass(frozen=True)
+class Write:
+    """Rows for a table. They replace the rows that match every column of `where`, or else are added."""
+
+    table: Table
+    rows: pa.Table
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    whole: bool = False
+
+
+class Store:
+    def __init__(self, home: Path) -> None:
+        self.home = home.resolve()
+        self._manifest = self.home / "manifest.json"
+        self._locks: dict[str, FileLock] = {}
+
+    def exists(self) -> bool:
+        return self._manifest.exists()
+
+    def manifest(self) -> Manifest:
+        if not self.exists():
+            return Manifest()
+        try:
+            manifest = Manifest.model_validate_json(self._manifest.read_bytes())
+        except ValidationError:
+            raise UserError(f"{self._manifest} is damaged; restore it, or use another --home.") from None
+        if manifest.format_version > FORMAT_VERSION:
+            raise UserError(
+                f"{self.home} holds results in format {manifest.format_version}, and this release reads "
+                f"up to {FORMAT_VERSION}; upgrade explain-eval."
+            )
+        return manifest
+
+    def lock(self, name: str) -> FileLock:
+        """A lock across processes, freed when its holder dies. One thread may take it again."""
+        (self.home / "locks").mkdir(parents=True, exist_ok=True)
+        return self._locks.setdefault(name, FileLock(self.home / "locks" / f"{name}.lock"))
+
+    def read(
+        self, table: Table, columns: Sequence[str] | None = None, **where: str | Sequence[str]
+    ) -> pa.Table:
+        """The rows in which each column of `where` has the value, or one of the values, given."""
+        names = list(columns or table.schema.names)
+        pieces = [table.schema.empty_table().select(names)]
+        for part in self.manifest().live(table):
+            with pq.ParquetFile(self._path(part)) as file:
+                matches = _matches(file, where)
+                if matches is None:
+                    pieces.append(file.read(names))
+                elif pc.any(matches).as_py():
+                    pieces.append(file.read(names).filter(matches))
+        return pa.concat_tables(pieces)
+
+    def commit(self, *writes: Write, stamps: Mapping[str, Stamp] | None = None) -> None:
+        """Apply all the writes or none. Give at most one write for a table."""
+        with self._editing() as manifest:
+            changes = [self._write(manifest, write) for write in writes]
+            # Taken after the files are in place: a query that begins later is sure to list them.
+            now = max(time.time(), manifest.committed_at)
+            for added, retired in changes:
+                manifest.parts += [part.model_copy(update={"since": now}) for part in added]
+                for part in retired:
+                    part.until = now
+            manifest.committed_at = now
+            manifest.stamps.update(stamps or {})
+
+    def prepare(self, tables: Sequence[Table]) -> None:
+        """Make the home, and give each table the empty file that its view needs."""
+        with self._editing():
+            for table in tables:
+                path = self.home / "tables" / table.name / EMPTY_FILE
+                if not path.exists():
+                    _save(table.schema.empty_table(), path)
+
+    @contextmanager
+    def _editing(self) -> Iterator[Manifest]:
+        with self.lock("store"):
+            manifest = self.manifest()
+            yield manifest
+            cutoff = time.time() - RETIRED_SECONDS
+            expired = [part for part in manifest.parts if part.until is not None and part.until < cutoff]
+            manifest.parts = [part for part in manifest.parts if part not in expired]
+            with replacing(self._manifest) as scratch:
+                scratch.write_text(manifest.model_dump_json())
+            for part in expired:
+                self._path(part).unlink(missing_ok=True)
+
+    def _write(self, manifest: Manifest, write: Write) -> tuple[list[Part], list[Part]]:
+        """Save one write's files. Returns the parts to add and the parts to retire."""
+        added, retired, small = [], [], []
+        for part in manifest.live(write.table):
+            if write.whole:
+                retired.append(part)
+                continue
+            with pq.ParquetFile(self._path(part)) as file:
+                matches = _matches(file, write.where)
+                hit = matches is not None and pc.any(matches).as_py()
+                if hit or (part.small and write.rows.num_rows):
+                    retired.append(part)
+                    kept = file.read().filter(pc.invert(matches)) if hit else file.read()
+                    if part.small or kept.nbytes < SMALL_FILE_BYTES:
+                        small.append(kept)
+                    else:
+                        added.append(self._add(write.table, kept))
+        rows = pa.concat_tables([*small, write.table.conform(write.rows)])
+        if rows.num_rows:
+            added.append(self._add(write.table, rows))
+        return added, retired
+
+    def _add(self, table: Table, rows: pa.Table) -> Part:
+        part = Part(table=table.name, file=f"{uuid.uuid4().hex}.parquet", small=False, since=0)
+        _save(rows, self._path(part))
+        part.small = rows.num_rows < SMALL_FILE_ROWS and self._path(part).stat().st_size < SMALL_FILE_BYTES
+        return part
+
+    def _path(self, part: Part) -> Path:
+        return self.home / "tables" / part.table / part.file
+
+
+def _matches(file: pq.ParquetFile, where: Mapping[str, str | Sequence[str]]) -> pa.ChunkedArray | None:
+    matches = None
+    for name, wanted in where.items():
+        values = pa.array([wanted] if isinstance(wanted, str) else wanted, pa.string())
+        match = pc.is_in(file.read([name])[name], value_set=values)
+        matches = match if matches is None else pc.and_(matches, match)
+    return matches
+
+
+def _save(rows: pa.Table, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as scratch:
+        pq.write_table(rows, scratch, compression="zstd")

@@ -1,0 +1,1 @@
+"""Every stored table, declared once."""

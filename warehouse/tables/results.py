@@ -1,0 +1,155 @@
+"""Tables of verdicts, and of the statistics drawn from them."""
+
+from warehouse.schema import BOOL, FLOAT, INT, LABELS, TEXT, TIME, table
+from warehouse.tables.calls import ANSWERED_BY, CALL_ID, COST, LATENCY, MODEL, REPEAT, RUN_ID
+from warehouse.tables.sets import CASE_ID, SCORER_VERSION, SET_HASH, SUITE
+
+REPLY = (RUN_ID, SUITE, MODEL, SET_HASH, CASE_ID, REPEAT, CALL_ID)
+RATE = (
+    ("graded", INT, "Replies that were graded."),
+    ("passed", INT, "Graded replies that passed."),
+    ("pass_rate", FLOAT, "Share that passed, each case counting once. Null when none was graded."),
+    ("ci_low", FLOAT, "Lower end of the 95% interval."),
+    ("ci_high", FLOAT, "Upper end of the 95% interval."),
+)
+PAIRED = (
+    ("cases", INT, "Cases graded in both runs."),
+    ("difference", FLOAT, "The first run's pass rate less the second's, on those cases."),
+    ("ci_low", FLOAT, "Lower end of the difference's 95% interval."),
+    ("ci_high", FLOAT, "Upper end of the difference's 95% interval."),
+    ("p_value", FLOAT, "Two-sided exact paired test; McNemar's when each case was asked once."),
+)
+
+SCORES = table(
+    "scores",
+    "A row for each graded reply of each run.",
+    *REPLY,
+    ("passed", BOOL, "True when no check failed."),
+    ("outcome", TEXT, "ok, refusal, cut_off, bad_json or off_schema."),
+    ("checks", LABELS, "pass, fail or n/a for each check, such as checks['grounded']."),
+    ("ungrounded", INT, "Numbers and times not in the snapshot. Null for a reply that is not valid."),
+    ("claims", TEXT, "Every checked span, as JSON: {field: [[start, end, status], ...]}."),
+    LATENCY,
+    ANSWERED_BY,
+    COST,
+    SCORER_VERSION,
+)
+
+FINDINGS = table(
+    "findings",
+    "A row for each wrong claim or other fault in a graded reply.",
+    *REPLY,
+    ("check_name", TEXT, "The check that it fails."),
+    ("kind", TEXT, "What sort of fault it is."),
+    ("field", TEXT, "The reply field that holds it."),
+    ("span_start", INT, "First character of the claim in that field, from 0."),
+    ("span_end", INT, "One past its last character. Equal to span_start when something is missing."),
+    ("claimed", TEXT, "What the reply says."),
+    ("truth", TEXT, "What is true."),
+)
+
+RUN_STATISTICS = table(
+    "run_statistics",
+    "The figures of each scored run.",
+    RUN_ID,
+    *RATE,
+    ("flipped_cases", INT, "Cases that passed on some repeats and failed on others."),
+    ("ungrounded_mean", FLOAT, "Ungrounded numbers and times for each valid reply."),
+    ("ungrounded_low", FLOAT, "Lower end of that mean's 95% interval."),
+    ("ungrounded_high", FLOAT, "Upper end of that mean's 95% interval."),
+    ("latency_median_ms", FLOAT, "Median latency of the answering requests."),
+    ("latency_low_ms", FLOAT, "Lower end of that median's 95% interval."),
+    ("latency_high_ms", FLOAT, "Upper end of that median's 95% interval."),
+    ("cost_per_reply_usd", FLOAT, "Mean cost of a graded reply. Null when the price is unknown."),
+    ANSWERED_BY,
+    SCORER_VERSION,
+)
+
+PROGRESS = table(
+    "progress",
+    "What each run's scores and statistics were last computed from.",
+    RUN_ID,
+    ("step", TEXT, "scores or statistics."),
+    ("basis", TEXT, "Hash of the calls and code that went in."),
+)
+
+BREAKDOWNS = table(
+    "breakdowns",
+    "Pass rates of each run for parts of its set, and for each check.",
+    RUN_ID,
+    SUITE,
+    MODEL,
+    ("dimension", TEXT, "check, cases (typical or edge), sample, strategy, kind, insertion_order or trace."),
+    ("value", TEXT, "Which check or part."),
+    *RATE,
+)
+
+COMPARISONS = table(
+    "comparisons",
+    "Each pair among the models' latest runs on the current set.",
+    SUITE,
+    SET_HASH,
+    ("run_a", TEXT, "The first run."),
+    ("run_b", TEXT, "The second run."),
+    ("model_a", TEXT, "The first run's model."),
+    ("model_b", TEXT, "The second run's model."),
+    *PAIRED,
+    ("only_a", INT, "Cases on which the first run did better."),
+    ("only_b", INT, "Cases on which the second run did better."),
+    ("p_holm", FLOAT, "p_value after Holm's adjustment for the number of pairs."),
+    ("ahead", TEXT, "The run that is ahead at 5% by p_holm. Null when no difference is shown."),
+)
+
+BASELINE_PINS = table(
+    "baseline_pins",
+    "Runs pinned as the baseline for later reference runs of their model and set.",
+    RUN_ID,
+    ("pinned_at", TIME, "When it was pinned, in UTC."),
+)
+
+REFERENCE_HISTORY = table(
+    "reference_history",
+    "Each scheduled reference run, against its model's baseline on the same set.",
+    RUN_ID,
+    ("baseline_run_id", TEXT, "The baseline it was compared with. Null for a run that had none."),
+    ("status", TEXT, "baseline, steady, drop or incomplete."),
+    *PAIRED,
+    ("reason", TEXT, "Why it has that status."),
+    ("model_changed", BOOL, "True when another model answered than in the run before."),
+    ("previously_answered_by", TEXT, "The model that answered in the run before."),
+)
+
+ALERTS = table(
+    "alerts",
+    "Reference runs whose alert reached the webhook.",
+    RUN_ID,
+    ("sent_at", TIME, "When it was delivered, in UTC."),
+)
+
+REVIEWS = table(
+    "reviews",
+    "Every review of a verdict, earlier ones included. Rows are never changed or removed.",
+    ("review_id", TEXT, "The review."),
+    *REPLY,
+    ("reviewer", TEXT, "Who reviewed."),
+    ("reviewer_passed", BOOL, "The reader's own verdict."),
+    ("scorer_passed", BOOL, "The scorer's verdict when the review was made."),
+    SCORER_VERSION,
+    ("quality", INT, "The reader's view of the explanation, from 1 (poor) to 5 (excellent)."),
+    ("note", TEXT, "The reader's note."),
+    ("source", TEXT, "queue when the random queue offered the reply, picked when the reader chose it."),
+    ("reviewed_at", TIME, "When it was made, in UTC."),
+)
+
+TABLES = (
+    SCORES,
+    FINDINGS,
+    RUN_STATISTICS,
+    PROGRESS,
+    BREAKDOWNS,
+    COMPARISONS,
+    BASELINE_PINS,
+    REFERENCE_HISTORY,
+    ALERTS,
+    REVIEWS,
+)

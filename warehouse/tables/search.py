@@ -1,0 +1,52 @@
+"""Tables of the search suite: points, trees, searches and their traces."""
+
+from warehouse.schema import FLOAT, INT, TEXT, table
+from warehouse.tables.sets import CASE_ID, GENERATED, SNAPSHOTS_HASH
+
+ORDER = ("insertion_order", TEXT, "original, random, random_sorted, sorted_x or median_first.")
+X = ("x", FLOAT, "First coordinate, in the data's units.")
+Y = ("y", FLOAT, "Second coordinate, in the data's units.")
+DEPTH = ("depth", INT, "Depth of the node; the root is 0.")
+
+POINTS = table(
+    "points",
+    "The places, once for each insertion order.",
+    ORDER,
+    ("position", INT, "Place in the order, from 0."),
+    ("name", TEXT, "Name of the place."),
+    X,
+    Y,
+    GENERATED,
+)
+
+SEARCH_CASES = table(
+    "search_cases",
+    "The current search set.",
+    CASE_ID,
+    ("kind", TEXT, "nearest_near, nearest_anywhere, radius_small or radius_large."),
+    ORDER,
+    X,
+    Y,
+    ("radius", FLOAT, "The search radius. Null for a nearest search."),
+    ("comparisons", INT, "Nodes visited."),
+    ("steps", INT, "Visits and prunes."),
+    ("steps_sent", INT, "Steps that the prompt carries."),
+    GENERATED,
+    SNAPSHOTS_HASH,
+)
+
+TRACE_STEPS = table(
+    "trace_steps",
+    "Every step of each current search.",
+    CASE_ID,
+    ("step", INT, "The step, from 1."),
+    ("action", TEXT, "visit or prune."),
+    X,
+    Y,
+    DEPTH,
+    ("axis", TEXT, "The axis that the node splits on."),
+    ("distance", FLOAT, "For a visit, the distance to the node; for a prune, the gap along the axis."),
+    ("bound", FLOAT, "The best distance so far, or the radius."),
+)
+
+TABLES = (POINTS, SEARCH_CASES, TRACE_STEPS)

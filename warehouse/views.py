@@ -1,0 +1,158 @@
+"""`warehouse.duckdb`: documented views over the Parquet store.
+
+Any connection to a DuckDB file locks writers out. So the file holds views alone and is only ever swapped
+whole, and the pipeline reads a private twin of it that no analyst has reason to open.
+"""
+
+import hashlib
+import re
+import shutil
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from intake.errors import UserError
+from warehouse.audit import seal_abandoned
+from warehouse.files import replacing
+from warehouse.schema import Table
+from warehouse.store import Store
+from warehouse.tables import calls, dispatch, results, search, sets
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+TABLES = (*dispatch.TABLES, *search.TABLES, *sets.TABLES, *calls.TABLES, *results.TABLES)
+# Bookkeeping, or parts of other views: these show in the `stored` schema alone.
+INTERNAL = (
+    sets.CURRENT_SETS,
+    calls.RUN_REQUESTS,
+    calls.REQUESTS,
+    results.RUN_STATISTICS,
+    results.PROGRESS,
+    results.ALERTS,
+)
+# Each has a file in sql/, and may use those before it.
+DERIVED = (
+    "sets",
+    "prompts",
+    "dispatch_cases",
+    "search_cases",
+    "runs",
+    "calls",
+    "comparisons",
+    "finding_kinds",
+    "reference_history",
+    "reviews",
+)
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    query: str
+    doc: str
+    column_docs: dict[str, str]
+
+
+def prepare(store: Store) -> Path:
+    """Make the home and its views, unless they are up to date. Returns the pipeline's own copy."""
+    script, views = _script(store.home), _views()
+    name = hashlib.sha256(f"{script}{views}{TABLES}".encode()).hexdigest()[:16]
+    private, public = store.home / "views" / f"{name}.duckdb", store.home / "warehouse.duckdb"
+    if private.exists() and public.exists():
+        return private
+    with store.lock("views"):
+        if not private.exists():
+            store.prepare(TABLES)
+            private.parent.mkdir(exist_ok=True)
+            outdated = list(private.parent.glob("*.duckdb"))
+            with replacing(private) as scratch:
+                _build(scratch, script, views)
+                _publish(scratch, public, outdated)
+            for path in outdated:
+                path.unlink()
+        elif not public.exists():
+            _publish(private, public, [])
+    return private
+
+
+def connect(home: Path) -> "DuckDBPyConnection":
+    """A read-only connection to the views of a home that has results."""
+    import duckdb
+
+    store = Store(home)
+    if not store.exists():
+        raise UserError(f"{store.home} holds no results; do `explain-eval run` first, or give --home.")
+    store.manifest()
+    private = prepare(store)
+    seal_abandoned(store)
+    return duckdb.connect(private, read_only=True, config={"autoinstall_known_extensions": False})
+
+
+def _publish(source: Path, public: Path, earlier_builds: list[Path]) -> None:
+    if public.exists() and all(public.read_bytes() != build.read_bytes() for build in earlier_builds):
+        # Someone has saved their own work in it.
+        shutil.copyfile(public, public.with_name(f"warehouse-{public.stat().st_mtime:.0f}.duckdb"))
+    with replacing(public) as scratch:
+        shutil.copyfile(source, scratch)
+
+
+def _build(path: Path, script: str, views: list[View]) -> None:
+    import duckdb
+
+    with duckdb.connect() as connection:
+        # An older storage version, so that analysts' DuckDB 1.x clients can open the file.
+        connection.execute(f"ATTACH {_quoted(path)} AS warehouse (STORAGE_VERSION 'v1.2.0'); USE warehouse")
+        creations = "".join(f"CREATE VIEW {view.name} AS\n{view.query};\n" for view in views)
+        connection.execute(f"BEGIN; {script}\n{creations}")
+        columns = connection.execute(
+            "SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal AND schema_name = 'main'"
+        ).fetchall()
+        by_name = {view.name: view for view in views}
+        comments = [f"COMMENT ON VIEW {view.name} IS {_quoted(view.doc)};" for view in views] + [
+            f'COMMENT ON COLUMN {view}."{column}" IS {_quoted(by_name[view].column_docs[column])};'
+            for view, column in columns
+        ]
+        connection.execute("\n".join([*comments, "COMMIT"]))
+
+
+def _script(home: Path) -> str:
+    stored = _sql("_stored")
+    return _sql("_setup").format(home=_quoted(f"{home}/")) + "".join(
+        stored.format(name=table.name) for table in TABLES
+    )
+
+
+def _views() -> list[View]:
+    plain = [
+        View(table.name, f"FROM stored.{table.name}", table.doc, _column_docs(table))
+        for table in TABLES
+        if table not in INTERNAL and table.name not in DERIVED
+    ]
+    return plain + [_derived(name) for name in DERIVED]
+
+
+def _derived(name: str) -> View:
+    """A file's first comment describes its view, and `-- column: text` lines the columns that it adds.
+
+    The other columns take their text from the table of the view's name, else from any table.
+    """
+    query = _sql(name)
+    doc = query.partition("\n")[0].removeprefix("-- ")
+    column_docs = {"stale": "True when its set is no longer the current one."}
+    for table in sorted(TABLES, key=lambda table: (table.name == name, f"stored.{table.name}" in query)):
+        column_docs |= _column_docs(table)
+    return View(name, query, doc, column_docs | dict(re.findall(r"^-- (\w+): (.+)$", query, re.MULTILINE)))
+
+
+def _column_docs(table: Table) -> dict[str, str]:
+    return {column.name: column.doc for column in table.columns}
+
+
+def _sql(name: str) -> str:
+    return (files("warehouse") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def _quoted(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
