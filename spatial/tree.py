@@ -18,8 +18,10 @@ NODE = np.dtype(
 )
 _POINT = np.dtype([("x", "f8"), ("y", "f8"), ("row", "i8")])
 _SUBTREE = np.dtype([("start", "i8"), ("end", "i8"), ("depth", "i8"), ("right_of", "i8")])
-# A chain costs half its length squared. This many take a few seconds, and allow about 63,000 links.
-MAX_BUILD_COMPARISONS = 2_000_000_000
+# A chain costs half its length squared to build. The base allows about 25,000 links, in a second or two.
+# Even sorted by x, a million scattered points take under 60 comparisons each.
+BASE_COMPARISONS = 300_000_000
+COMPARISONS_PER_POINT = 100
 # Squared distances must stay finite.
 MAX_COORDINATE = 1e150
 
@@ -63,11 +65,12 @@ def build_tree(places: Places, order: str = "given") -> Tree:
     nodes = np.empty(count, dtype=NODE)
     rows = np.empty(count, dtype=np.int32)
     pending = np.empty(count + 1, dtype=_SUBTREE)
-    built = _grow(points, np.empty_like(points), pending, nodes, rows, MAX_BUILD_COMPARISONS)
+    allowed = BASE_COMPARISONS + COMPARISONS_PER_POINT * count
+    built = _grow(points, np.empty_like(points), pending, nodes, rows, allowed)
     if built == NO_NODE:
         raise UserError(
-            f"In the {order} order these {count:,} points make the tree a chain, as points along one line "
-            f"do, and it would take over {MAX_BUILD_COMPARISONS:,} comparisons to build; use fewer points."
+            f"In the {order} order these {count:,} points make the tree a chain, as points along a line or "
+            f"a grid do, and it would take over {allowed:,} comparisons to build; use fewer points."
         )
     return Tree(nodes[:built], rows)
 
