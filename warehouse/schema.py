@@ -9,6 +9,7 @@ import pyarrow as pa
 
 TEXT = pa.string()
 INT = pa.int64()
+INTS = pa.list_(pa.int64())
 FLOAT = pa.float64()
 BOOL = pa.bool_()
 DATE = pa.date32()

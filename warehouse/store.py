@@ -67,8 +67,11 @@ class Write:
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
+    """The tables of one home. Given `as_of`, it reads them as that manifest had them."""
+
+    def __init__(self, home: Path, as_of: Manifest | None = None) -> None:
         self.home = home.resolve()
+        self._as_of = as_of
         self._manifest = self.home / "manifest.json"
         self._locks: dict[str, FileLock] = {}
 
@@ -100,7 +103,7 @@ class Store:
         """The rows in which each column of `where` has the value, or one of the values, given."""
         names = list(columns or table.schema.names)
         pieces = [table.schema.empty_table().select(names)]
-        for part in self.manifest().live(table):
+        for part in (self._as_of or self.manifest()).live(table):
             with pq.ParquetFile(self._path(part)) as file:
                 matches = _matches(file, where)
                 if matches is None:

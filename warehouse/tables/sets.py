@@ -12,6 +12,17 @@ PROMPT_VERSION = ("prompt_version", TEXT, "Hash of the system prompt.")
 SETTINGS = ("settings", TEXT, "The set's request settings, as JSON.")
 SCORER_VERSION = ("scorer_version", TEXT, "Hash of the scorer's code, vocabulary and settings.")
 
+CASE = (
+    CASE_ID,
+    ("position", INT, "Place in the set, from 0."),
+    ("edge", BOOL, "True for a case picked by rule for being extreme."),
+    ("labels", LABELS, "What results are broken down by, such as labels['strategy']."),
+    ("snapshot", TEXT, "The computed result to be explained, as JSON."),
+)
+CREDIT = ("credit", TEXT, "Where the data comes from.")
+
+SNAPSHOTS = table("snapshots", "The results that models are to explain.", SUITE, *CASE, GENERATED, CREDIT)
+
 SETS = table(
     "sets",
     "Every set that this home has built.",
@@ -24,7 +35,7 @@ SETS = table(
     ("reply_schema", TEXT, "JSON schema of a reply, as sent."),
     SETTINGS,
     GENERATED,
-    ("credit", TEXT, "Where the data comes from."),
+    CREDIT,
 )
 
 SET_CASES = table(
@@ -32,11 +43,7 @@ SET_CASES = table(
     "The cases of every set that this home has built.",
     SUITE,
     SET_HASH,
-    CASE_ID,
-    ("position", INT, "Place in the set, from 0."),
-    ("edge", BOOL, "True for a case picked by rule for being extreme."),
-    ("labels", LABELS, "What results are broken down by, such as labels['strategy']."),
-    ("snapshot", TEXT, "The computed result to be explained, as JSON."),
+    *CASE,
     ("user_prompt", TEXT, "The snapshot as the model reads it."),
     PROMPT_HASH,
 )
@@ -66,4 +73,4 @@ CHECKS = table(
     ("problems", TEXT, "What was found wrong, one to a line."),
 )
 
-TABLES = (SETS, SET_CASES, CURRENT_SETS, SELF_TEST, CHECKS)
+TABLES = (SNAPSHOTS, SETS, SET_CASES, CURRENT_SETS, SELF_TEST, CHECKS)

@@ -1,0 +1,58 @@
+"""A set: the cases of one suite, with all that a model is sent for them, and the hashes that name it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from scoring.suite import Snapshot
+
+SHOWN_DIGITS = 12
+
+
+def content_hash(value: object) -> str:
+    """SHA-256 of canonical JSON: sorted keys, no spaces, ASCII."""
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def short_hash(value: object) -> str:
+    return content_hash(value)[:SHOWN_DIGITS]
+
+
+@dataclass(frozen=True)
+class CaseSet:
+    """`snapshots` and `user_prompts` are by case id."""
+
+    suite: str
+    system_prompt: str
+    schema: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    snapshots: Mapping[str, Snapshot]
+    user_prompts: Mapping[str, str]
+
+    @cached_property
+    def snapshots_hash(self) -> str:
+        return short_hash(self.snapshots)
+
+    @cached_property
+    def prompt_version(self) -> str:
+        return short_hash(self.system_prompt)
+
+    @cached_property
+    def hash(self) -> str:
+        return short_hash({**self._shared, "snapshots": self.snapshots, "user_prompts": self.user_prompts})
+
+    def prompt_hash(self, case_id: str) -> str:
+        """Names all that any model is sent for one case."""
+        return short_hash([self._shared_hash, self.user_prompts[case_id]])
+
+    @property
+    def _shared(self) -> dict[str, Any]:
+        return {"system_prompt": self.system_prompt, "schema": self.schema, "settings": self.settings}
+
+    @cached_property
+    def _shared_hash(self) -> str:
+        return content_hash(self._shared)
