@@ -1,0 +1,44 @@
+"""`explain-eval compare`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
+
+
+def compare(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[RUN_OR_MODEL]...", help="Run ids or models. By default, the current runs."),
+    ] = None,
+    suite: Annotated[str | None, typer.Option(metavar="NAME", help="Only this suite.")] = None,
+    across_prompts: AcrossPromptsOption = False,
+    min_rate: MinRateOption = None,
+    baseline: BaselineOption = None,
+    as_json: JsonOption = False,
+    home: HomeOption = DEFAULT_HOME,
+) -> None:
+    """Rank runs and test each pair; optionally gate on them.
+
+    Exits 0 when done or the gate passed, 1 when the gate failed, 2 on an error, and 3 when a gated run is
+    incomplete.
+    """
+    from pipeline.summary import summarise
+    from pipeline.summary_text import print_summary
+    from warehouse.choosing import require_comparable
+
+    gate = Gate(min_rate, baseline)
+    summary = summarise(home, names or (), gate, suite=suite, across_prompts=across_prompts)
+    if not gate and not any(each.pairs for each in summary.suites):
+        # The only runs to compare with are stale ones, so say why they will not do.
+        for each in summary.suites:
+            require_comparable([each.results[0].run, *each.left_out[:1]], across_prompts)
+    if as_json:
+        print(json.dumps(summary.as_json(), indent=2))
+    else:
+        print_summary(summary)
+    if gate:
+        raise typer.Exit(summary.exit_code)

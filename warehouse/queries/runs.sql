@@ -1,0 +1,10 @@
+-- The fields of warehouse.choosing.Run, in order.
+SELECT
+    run_id, suite, model, set_hash, runs.stale, latest, complete, not_graded, runs.cases, repeats,
+    rule_written, runs.generated, cost_usd, cost_per_reply_usd, latency_median_ms, scorer_version,
+    snapshots_hash, prompt_version, reply_schema, settings,
+    bool_or(NOT sets.stale) OVER (PARTITION BY suite, snapshots_hash) AS current_snapshots
+FROM sets
+LEFT JOIN runs USING (suite, set_hash)
+QUALIFY run_id IS NOT NULL
+ORDER BY started_at DESC, run_id
