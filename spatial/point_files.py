@@ -1,27 +1,90 @@
 """Point files to places, in each insertion order that is supplied."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from pyarrow import csv
+import pyarrow.compute as pc
 
+from intake.columns import listed
+from intake.errors import UserError
+from intake.files import table_files
+from intake.header import Header
+from intake.numbers import read_numbers
+from intake.tables import open_tables
 from spatial.places import Places
 from spatial.point_format import PointFormat
 
-_ORDERS = {"random": "random", "sortx": "sorted_x", "median": "median_first"}
+_COMPANION_ORDERS = {"_random": "random", "_sortx": "sorted_x", "_median": "median_first"}
+# Patterns for column keys (lower case, letters and digits only), the likeliest first.
+_NAMES = ("tradingname", "name", "(business|place|site|station|point)(name)?", "label|title")
+_XS = ("x(coord|coordinate)?", "longitude|long|lon|lng", "easting")
+_YS = ("y(coord|coordinate)?", "latitude|lat", "northing")
+_LARGEST_COORDINATE = 1e15
+
+
+@dataclass(frozen=True)
+class _Layout:
+    name: int
+    x: int
+    y: int
 
 
 def point_files(folder: Path) -> list[Path]:
     """The files that `read_points` reads."""
-    return sorted(folder.glob("*.csv"))
+    return list(_files_by_order(folder).values())
 
 
 def read_points(folder: Path, fmt: PointFormat) -> dict[str, Places]:
-    """Read the City of Melbourne's files."""
-    orders = {}
-    for file in point_files(folder):
-        table = csv.read_csv(file)
-        xy = np.column_stack([table["x coordinate"].to_numpy(), table["y coordinate"].to_numpy()])
-        order = _ORDERS.get(file.stem.rpartition("_")[2], "original")
-        orders[order] = Places(table["Trading name"].to_pylist(), xy)
-    return orders
+    """The folder's one table as "original", and each order for which a file stands beside it."""
+    return {order: _read_places(file, fmt) for order, file in _files_by_order(folder).items()}
+
+
+def _files_by_order(folder: Path) -> dict[str, Path]:
+    files = table_files(folder)
+    stems = {file.stem + ending for file in files for ending in _COMPANION_ORDERS}
+    original = _only([file for file in files if file.stem not in stems], folder)
+    by_order = {"original": original}
+    for ending, order in _COMPANION_ORDERS.items():
+        if companions := [file for file in files if file.stem == original.stem + ending]:
+            by_order[order] = _only(companions, folder)
+    return by_order
+
+
+def _only(files: Sequence[Path], folder: Path) -> Path:
+    if len(files) > 1:
+        raise UserError(
+            f"{folder} holds several point files ({listed(file.name for file in files)}); keep one, "
+            f"with any other orders beside it as {', '.join(f'NAME{end}' for end in _COMPANION_ORDERS)}"
+        )
+    return files[0]
+
+
+def _layout(header: Header, fmt: PointFormat) -> _Layout:
+    return _Layout(
+        x=header.require("x", fmt.x_column, *_XS),
+        y=header.require("y", fmt.y_column, *_YS),
+        name=header.require("name", fmt.name_column, *_NAMES),
+    )
+
+
+def _read_places(file: Path, fmt: PointFormat) -> Places:
+    table, *others = open_tables(file, fmt, partial(_layout, fmt=fmt))
+    if others:
+        raise UserError(
+            f"{table.sheet.source} and {others[0].sheet.source} both hold points; "
+            f"keep one, or choose a sheet with {fmt.setting('sheet')}"
+        )
+    layout = table.layout
+    columns = table.read(layout.name, layout.x, layout.y)
+    xy = np.column_stack([read_numbers(columns[i], fmt, _LARGEST_COORDINATE) for i in (layout.x, layout.y)])
+    located = ~np.isnan(xy).any(axis=1)
+    if not located.any():
+        raise UserError(
+            f"{table.sheet.source}: no row below the header has both coordinates; check the export"
+        )
+    # Accents are composed so that a name sorts and hashes alike whichever system saved it.
+    names = pc.utf8_normalize(columns[layout.name].where(located).cells, "NFC").to_pylist()
+    return Places(names, xy[located], without_coordinates=int((~located).sum()))

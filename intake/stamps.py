@@ -1,0 +1,117 @@
+"""Columns of time stamps, whole or as a date and a clock time. Each distinct date and time is parsed once."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow.compute as pc
+
+from intake.columns import Column, Integers, Mask, to_numpy
+from intake.dates import read_dates
+from intake.numbers import read_numbers
+from intake.table_format import DateOrder, TableFormat
+from intake.zones import offset_minutes
+
+DAY_SECONDS = 86_400
+
+_CLOCK = re.compile(
+    r"t?(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?)?"
+    r" ?(?P<half>[ap]m)?(?: ?(?P<offset>\S+)|(?P<range> - .+))?"
+)
+# Stamps that are one number: (least, greatest, seconds in a unit, the number at 1970, whether it is UTC).
+_COUNTS = (
+    (25_569, 100_000, DAY_SECONDS, 25_569, False),  # A spreadsheet's days.
+    (6e8, 7e9, 1, 0, True),
+    (6e11, 7e12, 1e-3, 0, True),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Stamps:
+    """`seconds` since 1970 on the clock as written, and that clock's minutes east of UTC if the cells say."""
+
+    seconds: Integers
+    offsets: Integers | None = None
+    are_ranges: bool = False
+    has_hour_24: bool = False
+
+
+@dataclass(frozen=True)
+class _Clock:
+    seconds: int
+    offset: int | None = None
+    is_range: bool = False
+
+
+def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt: TableFormat) -> Stamps:
+    """Read a column of at least one row. `date` is used only if `time` has no dates of its own."""
+    if time.matches(r"^\d{5}([.,]\d+)?$|^\d{9,13}(\.0*)?$").all():
+        return _read_counts(time, fmt)
+    dates, clocks = _split(time)
+    dated = time
+    if date is not None and time.matches(r"^\d\d?(:|$| ?[AaPp][Mm]$)").all():
+        dates, clocks, dated = _split(date)[0], time, date
+    elif not dates.filled().any():
+        raise time.error(
+            time.filled(), f"has no date; name the column of dates with {fmt.setting('date_column')}"
+        )
+    days = read_dates(dates, dated, order, fmt)
+
+    texts, codes = clocks.distinct()
+    readings = [_clock(text) for text in texts]
+
+    def rows(marks: list[bool]) -> Mask:
+        return np.array(marks)[codes]
+
+    if None in readings:
+        raise time.error(
+            rows([r is None for r in readings]), "has no clock time like 14:30 or 2:30 pm; correct it"
+        )
+    found = [reading for reading in readings if reading]
+    bare = [clock.offset is None for clock in found]
+    if any(bare) and not all(bare):
+        raise time.error(rows(bare), "has no UTC offset, though other rows do; give all rows one, or none")
+    return Stamps(
+        seconds=days * DAY_SECONDS + np.array([clock.seconds for clock in found])[codes],
+        offsets=None if all(bare) else np.array([clock.offset for clock in found])[codes],
+        are_ranges=all(clock.is_range for clock in found),
+        has_hour_24=any(clock.seconds == DAY_SECONDS for clock in found),
+    )
+
+
+def _split(stamps: Column) -> tuple[Column, Column]:
+    """Dates and clock times. A clock time starts two characters before the first colon, if there is one."""
+    if not to_numpy(pc.string_is_ascii(stamps.cells).cast("uint8")).all():
+        stamps = stamps.substituted(r"\p{Zs}", " ").substituted(r"[^ -~]", "?")
+    colons = to_numpy(pc.find_substring(stamps.cells, ":"))
+    lengths = to_numpy(pc.binary_length(stamps.cells))
+    return stamps.cut(np.where(colons < 0, lengths, np.maximum(colons - 2, 0)))
+
+
+@lru_cache(maxsize=4096)
+def _clock(text: str) -> _Clock | None:
+    if not text:  # Spreadsheets leave out the time at midnight.
+        return _Clock(0)
+    match = _CLOCK.fullmatch(text.strip().lower())
+    if match is None:
+        return None
+    hour = int(match["hour"])
+    if match["half"]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + (12 if match["half"] == "pm" else 0)
+    seconds = hour * 3600 + int(match["minute"] or 0) * 60 + round(float(match["second"] or 0))
+    offset = offset_minutes(match["offset"] or "")
+    if seconds > DAY_SECONDS or (match["offset"] and offset is None):
+        return None
+    return _Clock(seconds, offset, bool(match["range"]))
+
+
+def _read_counts(time: Column, fmt: TableFormat) -> Stamps:
+    counts = read_numbers(time, fmt, largest=np.inf)
+    for least, greatest, unit_seconds, at_epoch, is_utc in _COUNTS:
+        if least <= counts.min() and counts.max() <= greatest:
+            seconds = np.rint((counts - at_epoch) * unit_seconds).astype(np.int64)
+            return Stamps(seconds, np.zeros_like(seconds) if is_utc else None)
+    raise time.error(time.filled(), "is not a time; write times like 2025-01-31 14:30")
