@@ -1,5 +1,6 @@
 """How a table is declared: once, giving its Arrow schema, its view and its documentation."""
 
+import datetime as dt
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,11 @@ DATE = pa.date32()
 # Naive UTC: DuckDB's Python client needs pytz to hand over a zoned timestamp.
 TIME = pa.timestamp("us")
 LABELS = pa.map_(pa.string(), pa.string())
+
+
+def utc_now() -> dt.datetime:
+    """The present, as a TIME column holds it."""
+    return dt.datetime.now(dt.UTC).replace(tzinfo=None)
 
 
 class Column(NamedTuple):
@@ -37,10 +43,6 @@ class Table:
     def of(self, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
         """Rows as an Arrow table. A key that is left out becomes null."""
         return pa.Table.from_pylist(list(rows), schema=self.schema)
-
-    def conform(self, data: pa.Table) -> pa.Table:
-        """The declared columns of `data`, in their order and types."""
-        return data.select(self.schema.names).cast(self.schema)
 
 
 def table(name: str, doc: str, *columns: tuple[str, pa.DataType, str]) -> Table:

@@ -8,8 +8,9 @@ began; retired files stay long enough for such queries to finish.
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
@@ -27,6 +28,7 @@ RETIRED_SECONDS = 600
 # A write folds in the table's files under this size, so that small files never pile up.
 SMALL_FILE_BYTES = 1_000_000
 SMALL_FILE_ROWS = 20_000
+_BATCH_ROWS = 5_000
 # Sorts first, so DuckDB takes the columns from it, and the table's glob is never empty.
 EMPTY_FILE = "0.parquet"
 
@@ -40,10 +42,11 @@ class Part(BaseModel):
 
 
 class Stamp(BaseModel):
-    """What a step's stored output was computed from, and the hash of its content."""
+    """What a step's stored output was computed from, and the hash of its content, and facts to show."""
 
     inputs: str
     version: str
+    facts: dict[str, str | int | float | bool] = {}
 
 
 class Manifest(BaseModel):
@@ -58,12 +61,25 @@ class Manifest(BaseModel):
 
 @dataclass(frozen=True)
 class Write:
-    """Rows for a table. They replace the rows that match every column of `where`, or else are added."""
+    """Rows for a table, with `constants` for the columns that are the same in all of them.
+
+    They replace the `whole` table, or the rows that match every column of `where`; else they are added.
+    """
 
     table: Table
     rows: pa.Table
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     whole: bool = False
+    constants: Mapping[str, object] = field(default_factory=dict)
+
+    @cached_property
+    def conformed(self) -> pa.Table:
+        schema, count = self.table.schema, self.rows.num_rows
+        columns = [
+            pa.repeat(self.constants[name], count) if name in self.constants else self.rows[name]
+            for name in schema.names
+        ]
+        return pa.table(columns, names=schema.names).cast(schema)
 
 
 class Store:
@@ -102,15 +118,23 @@ class Store:
     ) -> pa.Table:
         """The rows in which each column of `where` has the value, or one of the values, given."""
         names = list(columns or table.schema.names)
-        pieces = [table.schema.empty_table().select(names)]
-        for part in (self._as_of or self.manifest()).live(table):
-            with pq.ParquetFile(self._path(part)) as file:
-                matches = _matches(file, where)
-                if matches is None:
-                    pieces.append(file.read(names))
-                elif pc.any(matches).as_py():
-                    pieces.append(file.read(names).filter(matches))
-        return pa.concat_tables(pieces)
+        schema = pa.schema([table.schema.field(name) for name in names])
+        return pa.Table.from_batches(self.scan(table, names, **where), schema)
+
+    def scan(
+        self, table: Table, columns: Sequence[str], **where: str | Sequence[str]
+    ) -> Iterator[pa.RecordBatch]:
+        """As `read`, a few thousand rows at a time."""
+        with ExitStack() as stack:
+            # Opened at once, so that a slow scan outlasts their retirement.
+            parts = (self._as_of or self.manifest()).live(table)
+            for file in [stack.enter_context(pq.ParquetFile(self._path(part))) for part in parts]:
+                matches, start = _matches(file, where), 0
+                if matches is not None and not pc.any(matches).as_py():
+                    continue
+                for batch in file.iter_batches(_BATCH_ROWS, columns=list(columns)):
+                    yield batch if matches is None else batch.filter(matches.slice(start, len(batch)))
+                    start += len(batch)
 
     def commit(self, *writes: Write, stamps: Mapping[str, Stamp] | None = None) -> None:
         """Apply all the writes or none. Give at most one write for a table."""
@@ -163,7 +187,7 @@ class Store:
                         small.append(kept)
                     else:
                         added.append(self._add(write.table, kept))
-        rows = pa.concat_tables([*small, write.table.conform(write.rows)])
+        rows = pa.concat_tables([*small, write.conformed])
         if rows.num_rows:
             added.append(self._add(write.table, rows))
         return added, retired
@@ -178,11 +202,11 @@ class Store:
         return self.home / "tables" / part.table / part.file
 
 
-def _matches(file: pq.ParquetFile, where: Mapping[str, str | Sequence[str]]) -> pa.ChunkedArray | None:
+def _matches(file: pq.ParquetFile, where: Mapping[str, str | Sequence[str]]) -> pa.Array | None:
     matches = None
     for name, wanted in where.items():
         values = pa.array([wanted] if isinstance(wanted, str) else wanted, pa.string())
-        match = pc.is_in(file.read([name])[name], value_set=values)
+        match = pc.is_in(file.read([name])[name], value_set=values).combine_chunks()
         matches = match if matches is None else pc.and_(matches, match)
     return matches
 

@@ -3,6 +3,6 @@
 -- pass_rate_high: Upper end of the pass rate's 95% interval.
 SELECT
     started_at, suite, model, set_hash, stale, pass_rate, runs.ci_low AS pass_rate_low,
-    runs.ci_high AS pass_rate_high, answered_by, cost_usd, reference_history.*
+    runs.ci_high AS pass_rate_high, cost_usd, reference_history.*
 FROM stored.reference_history
 JOIN runs USING (run_id)

@@ -7,25 +7,21 @@
 -- cases: Cases in its set.
 -- passed: Graded replies that passed.
 -- cost_usd: Cost of those attempts in US dollars; it sums to the bill. Null when a price is unknown.
+-- unpriced_attempts: Attempts of unknown cost, such as a timeout, which the provider may still bill.
 WITH spending AS (
     SELECT
         run_id, count(*) AS attempts,
         sum(input_tokens)::BIGINT AS input_tokens, sum(output_tokens)::BIGINT AS output_tokens,
-        if(count(cost_usd) = count(*), sum(cost_usd), NULL) AS cost_usd
+        if(bool_or(answered AND cost_usd IS NULL), NULL, sum(cost_usd)) AS cost_usd,
+        count(*) - count(cost_usd) AS unpriced_attempts
     FROM stored.calls
-    GROUP BY run_id
-), owed AS (
-    SELECT run_id, count(*) AS graded
-    FROM stored.scores
-    JOIN stored.runs USING (run_id)
-    WHERE repeat <= repeats
     GROUP BY run_id
 )
 SELECT
     run_id, suite, model, set_hash, stale,
     coalesce(figures.graded, 0) AS graded,
     coalesce(passed, 0) AS passed,
-    cases * repeats - coalesce(owed.graded, 0) AS not_graded,
+    cases * repeats - coalesce(figures.graded, 0) AS not_graded,
     pass_rate, ci_low, ci_high,
     not_graded = 0 AS complete,
     row_number() OVER (PARTITION BY suite, model, set_hash ORDER BY started_at DESC) = 1 AS latest,
@@ -34,9 +30,9 @@ SELECT
     coalesce(input_tokens, 0) AS input_tokens,
     coalesce(output_tokens, 0) AS output_tokens,
     if(attempts IS NULL, 0, cost_usd) AS cost_usd,
+    coalesce(unpriced_attempts, 0) AS unpriced_attempts,
     figures.* EXCLUDE (run_id, graded, passed, pass_rate, ci_low, ci_high)
 FROM stored.runs
 JOIN sets USING (suite, set_hash)
 LEFT JOIN stored.run_statistics AS figures USING (run_id)
 LEFT JOIN spending USING (run_id)
-LEFT JOIN owed USING (run_id)

@@ -69,6 +69,9 @@ CALLS = table(
     ("stop_reason", TEXT, "Why the provider says the reply ended."),
     ("input_tokens", INT, "Tokens read, cached ones included."),
     ("output_tokens", INT, "Tokens written, reasoning included."),
+    ("cache_read_tokens", INT, "Input tokens read from the provider's cache."),
+    ("cache_write_tokens", INT, "Input tokens written to the provider's cache."),
+    ("reasoning_tokens", INT, "Output tokens spent on reasoning."),
     COST,
     ("batch_id", TEXT, "The provider's batch, if the call went in one."),
 )

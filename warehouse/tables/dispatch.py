@@ -35,7 +35,15 @@ DAILY_REVENUES = table(
 )
 
 SCHEDULES = table(
-    "schedules", "What each strategy does in each interval.", DAY, STRATEGY, INTERVAL, *MOVES, GENERATED
+    "schedules",
+    "What each strategy does in each interval.",
+    DAY,
+    STRATEGY,
+    ("start_minute", INT, "Start of the interval, in minutes after midnight."),
+    PRICE,
+    *MOVES,
+    REVENUE,
+    GENERATED,
 )
 
 DISPATCH_CASES = table(

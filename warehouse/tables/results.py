@@ -69,7 +69,7 @@ PROGRESS = table(
     "progress",
     "What each run's scores and statistics were last computed from.",
     RUN_ID,
-    ("step", TEXT, "scores or statistics."),
+    ("step", TEXT, "scores, statistics or reference."),
     ("basis", TEXT, "Hash of the calls and code that went in."),
 )
 
@@ -116,6 +116,7 @@ REFERENCE_HISTORY = table(
     *PAIRED,
     ("reason", TEXT, "Why it has that status."),
     ("model_changed", BOOL, "True when another model answered than in the run before."),
+    ANSWERED_BY,
     ("previously_answered_by", TEXT, "The model that answered in the run before."),
 )
 

@@ -1,0 +1,83 @@
+"""What one launch of the pipeline asks for, whether from the command line, the UI or a schedule."""
+
+import uuid
+from pathlib import Path
+
+from pydantic import Field, TypeAdapter
+
+from assets.settings import MAX_CASES, MAX_REPEATS, Section, Settings, with_changes
+from warehouse.files import replacing
+from warehouse.store import Store
+
+
+class Selection(Section):
+    """The choices that decide a suite's set and that a launch may make itself."""
+
+    data: Path | None = None
+    cases: int | None = Field(default=None, ge=1, le=MAX_CASES)
+    seed: int | None = Field(default=None, ge=0)
+    prompt: Path | None = None
+
+
+class Launch(Section):
+    """No `models` means the baselines. No `selection` keeps the one that the home was last built with.
+
+    Launches with one `id` are one launch tried again: they share their runs and their caps.
+    """
+
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
+    models: tuple[str, ...] = ()
+    selection: Selection | None = None
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
+    again: bool = False
+    batch: bool = False
+    reference: bool = False
+
+
+class _Remembered(Section):
+    declared: Selection
+    chosen: Selection
+
+
+_FILE = TypeAdapter(dict[str, _Remembered])
+
+
+def select(store: Store, settings: Settings, suite: str, wanted: Selection | None) -> Selection:
+    """The launch's choices over the settings.
+
+    Where it makes none, the last launch's hold, so that opening the UI after `run --data DIR` does not swap
+    the data. Each holds until the setting that it overrode is edited.
+    """
+    declared = _declared(settings, suite)
+    if wanted is not None:
+        return with_changes(declared, "The options", **wanted.model_dump())
+    if (last := _remembered(store).get(suite)) is None:
+        return declared
+    kept = {
+        name: value for name, value in last.chosen if getattr(last.declared, name) == getattr(declared, name)
+    }
+    return declared.model_copy(update=kept)
+
+
+def remember(store: Store, settings: Settings, suite: str, chosen: Selection) -> None:
+    entry = _Remembered(declared=_declared(settings, suite), chosen=chosen)
+    with store.lock("selections"):
+        entries = _remembered(store)
+        if entries.get(suite) != entry:
+            with replacing(store.home / "selections.json") as scratch:
+                scratch.write_bytes(_FILE.dump_json(entries | {suite: entry}, indent=2))
+
+
+def _declared(settings: Settings, suite: str) -> Selection:
+    prompt = settings.prompts.get(suite)
+    return Selection(
+        data=settings.data and settings.folder / settings.data.expanduser(),
+        cases=settings.cases,
+        seed=settings.seed,
+        prompt=prompt and settings.folder / prompt.expanduser(),
+    )
+
+
+def _remembered(store: Store) -> dict[str, _Remembered]:
+    path = store.home / "selections.json"
+    return _FILE.validate_json(path.read_bytes()) if path.exists() else {}

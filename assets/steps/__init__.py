@@ -1,0 +1,1 @@
+"""The work behind each asset. Nothing here imports Dagster."""

@@ -1,0 +1,185 @@
+"""For any suite: each run is asked for the replies that it is owed, and every attempt is logged."""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import AcquireReturnProxy, BaseFileLock, Timeout
+
+from assets.graph import Check, Output, Step
+from assets.runs import AGAIN, Plan, launch_plans, plans, register, stored_runs
+from assets.workspace import Workspace
+from intake.errors import UserError
+from providers.attempts import GRADED, Attempt, Record, Stop
+from providers.cost import Budget, estimate
+from providers.models import Model
+from providers.requests import Job
+from scoring.baselines import baseline_reply
+from scoring.replies import parse_reply
+from scoring.sets import short_hash
+from scoring.suite import compact_json
+from warehouse.audit import Journal, journal, seal_abandoned, series_lock
+from warehouse.store import Store
+from warehouse.tables.calls import CALLS
+
+COMPLETE = Check("every_case_answered", "No run of this launch is still owed a reply.", blocking=False)
+
+
+def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
+    def build(ws: Workspace) -> Output:
+        ws.remember_selection(suite)
+        seal_abandoned(ws.store)
+        wanted = plans(ws, [prompts])
+        register(ws.store, wanted)
+        problems = [problem for plan in wanted if (problem := _fill(ws, plan))]
+        logged = ws.store.read(CALLS, ["call_id"], suite=suite).num_rows
+        version = short_hash(
+            [logged, [(run.run_id, run.repeats) for run in stored_runs(ws.store, suite=suite)]]
+        )
+        return Output(
+            [], {COMPLETE.name: problems}, {"runs": ", ".join(p.run.run_id for p in wanted)}, version
+        )
+
+    return Step(
+        name=f"{suite}_calls",
+        group=f"{suite}_evaluation",
+        doc="The audit log: every attempt at a reply. It asks only for what the launch's runs are still owed.",
+        deps=(prompts, self_test),
+        code=("assets/steps/calls.py", "assets/runs.py", "providers/*.py"),
+        tables=(CALLS,),
+        build=build,
+        checks=(COMPLETE,),
+        suite=suite,
+        due=lambda ws: any(not p.is_registered(ws.store) or p.owed(ws.store) for p in plans(ws, [prompts])),
+    )
+
+
+def stops(ws: Workspace) -> dict[str, str]:
+    """Why each model that was given up on in this launch was given up on."""
+    return ws.once(("stops",), dict)
+
+
+def batch_folder(store: Store, plan: Plan) -> Path:
+    return store.home / "batches" / plan.run.series_id
+
+
+def _fill(ws: Workspace, plan: Plan) -> str | None:
+    """Ask for what the run is owed. Says so if some of it is still owed afterwards."""
+    run = plan.run
+    if not plan.owed(ws.store):
+        return None
+    # Steps of one capped launch take turns, so that each knows what the others spent.
+    limits = ws.settings.limits
+    capped = limits.max_calls is not None or limits.max_cost_usd is not None
+    with (
+        _holding(ws, ws.store.lock(f"launch-{short_hash(ws.launch.id)}")) if capped else nullcontext(),
+        _holding(ws, series_lock(ws.store, run.series_id)),
+        journal(ws.store, run.series_id) as log,
+    ):
+        jobs = plan.owed(ws.store)
+        record = _recorder(ws, plan, log, len(jobs))
+        if plan.model is None:
+            _write_baseline(ws, plan, jobs, record)
+        elif run.model not in stops(ws):
+            try:
+                if stop := _ask(ws, plan, plan.model, jobs, record):
+                    stops(ws)[run.model] = stop.message
+            except UserError as error:
+                stops(ws)[run.model] = str(error)
+    if not (owed := plan.owed(ws.store)):
+        return None
+    reason = stops(ws).get(run.model, "See the outcome column of `calls`, and launch again to continue.")
+    return f"{run.run_id} is incomplete: {len(owed)} replies were not graded. {reason}"
+
+
+def _holding(ws: Workspace, lock: BaseFileLock) -> AcquireReturnProxy:
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        ws.progress.say("Another process is asking for this run. Waiting for it.")
+        return lock.acquire()
+
+
+def _ask(ws: Workspace, plan: Plan, model: Model, jobs: Sequence[Job], record: Record) -> Stop | None:
+    from providers.asking import ask
+    from providers.batches import BatchBook, ask_in_batches, collect_batches
+
+    def recorded(batch_id: str) -> set[tuple[str, int]]:
+        rows = ws.store.read(CALLS, ["case_id", "repeat"], batch_id=batch_id)
+        return set(zip(*rows.to_pydict().values(), strict=True))
+
+    limits, budget = ws.settings.limits, _budget(ws, model, jobs)
+    book = BatchBook(batch_folder(ws.store, plan), recorded, ws.progress.say)
+    jobs, stop = collect_batches(model, jobs, limits, budget, record, book)
+    if stop:
+        return stop
+    if ws.launch.batch:
+        return ask_in_batches(model, jobs, limits, budget, record, book)
+    return ask(model, jobs, limits, budget, record)
+
+
+def _budget(ws: Workspace, model: Model, jobs: Sequence[Job]) -> Budget:
+    """The caps cover all the launch's runs, with what they spent before a resume."""
+    runs = [plan.run for found in launch_plans(ws).values() for plan in found]
+    runs += stored_runs(ws.store, launch=[ws.launch.id, AGAIN + ws.launch.id])
+    paid = [run.run_id for run in runs if not run.rule_written]
+    costs = ws.store.read(CALLS, ["cost_usd"], run_id=paid)["cost_usd"]
+    spent = sum(costs.drop_null().to_pylist())
+    if costs.null_count and ws.settings.limits.max_cost_usd is not None:
+        # A call that timed out may have been billed in full.
+        spent += costs.null_count * (estimate(model, jobs[:1]).worst_cost_usd or 0)
+    return Budget(ws.settings.limits, len(costs), spent)
+
+
+def _write_baseline(ws: Workspace, plan: Plan, jobs: Sequence[Job], record: Record) -> None:
+    suite = ws.suite(plan.run.suite)
+    for job in jobs:
+        record(
+            Attempt(
+                "ok",
+                baseline_reply(
+                    suite, plan.run.model, job.case_id, plan.cases.snapshots[job.case_id], job.repeat
+                ),
+                case_id=job.case_id,
+                repeat=job.repeat,
+                request_hash=job.request.hash,
+                attempt=1,
+                started_at=datetime.now(UTC),
+                latency_ms=None,
+                cost_usd=0.0,
+            )
+        )
+
+
+def _recorder(ws: Workspace, plan: Plan, log: Journal, total: int) -> Record:
+    cases, run = plan.cases, plan.run
+    shared = {name: getattr(run, name) for name in ("run_id", "series_id", "suite", "model", "set_hash")}
+    shared |= {"prompt_version": cases.prompt_version, "settings": compact_json(cases.settings)}
+    prompt_hashes = {request.hash: cases.prompt_hash(case_id) for case_id, request in plan.requests.items()}
+    answers = 0
+
+    def record(attempt: Attempt) -> None:
+        nonlocal answers
+        outcome: str = attempt.outcome
+        detail = attempt.detail
+        if outcome == "ok":
+            _, outcome, detail = parse_reply(attempt.reply, cases.schema)
+        log.append(
+            {
+                **{name: value for name, value in vars(attempt).items() if name not in ("reply", "detail")},
+                **shared,
+                "raw_reply": attempt.reply,
+                "call_id": uuid.uuid4().hex,
+                "prompt_hash": prompt_hashes.get(attempt.request_hash),
+                "started_at": attempt.started_at.astimezone(UTC).replace(tzinfo=None),
+                "outcome": outcome,
+                "answered": attempt.outcome in GRADED,
+                "error": detail or None,
+            }
+        )
+        answers += attempt.outcome in GRADED
+        ws.progress.count(f"{run.model} on {run.suite}", answers, total)
+
+    return record

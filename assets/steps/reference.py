@@ -1,0 +1,165 @@
+"""For any suite: scheduled reference runs are judged against their baselines, and alerts go out."""
+
+import json
+import os
+import urllib.request
+from collections.abc import Iterator, Mapping, Sequence
+from http.client import HTTPException
+from typing import Any
+
+from assets.graph import Check, Output, Step, code_hash
+from assets.runs import Run, model_name, stored_runs
+from assets.steps.scores import outdated, progress_write, recorded_bases
+from assets.steps.statistics import case_counts, paired_columns
+from assets.workspace import Workspace
+from scoring.sets import short_hash
+from scoring.statistics.nightly import nightly
+from scoring.statistics.paired import paired
+from warehouse.schema import utc_now
+from warehouse.store import Store, Write
+from warehouse.tables.results import ALERTS, BASELINE_PINS, REFERENCE_HISTORY, RUN_STATISTICS
+from warehouse.tables.sets import SETS
+
+_CODE = ("assets/steps/reference.py", "scoring/statistics/*.py")
+_WEBHOOK_TIMEOUT_S = 10
+
+Row = dict[str, Any]
+
+CHECKS = (
+    Check("no_drop", "No reference model has dropped significantly below its baseline.", blocking=False),
+    Check("same_model_answered", "The model behind each reference name has not changed.", blocking=False),
+    Check("alerts_delivered", "Every alert that was due reached the webhook.", blocking=False),
+)
+
+
+def reference_step(suite: str, statistics: Step) -> Step:
+    def build(ws: Workspace) -> Output:
+        with ws.store.lock(f"results-{suite}"):
+            bases = _bases(ws.store, suite)
+            if runs := outdated(ws.store, "reference", bases):
+                rows = REFERENCE_HISTORY.of(_judge(ws.store, suite, runs))
+                ws.store.commit(
+                    Write(REFERENCE_HISTORY, rows, where={"run_id": [run.run_id for run in runs]}),
+                    progress_write("reference", {run: bases[run] for run in runs}),
+                )
+            latest = {run.model: run for run in bases if run.model in _listed(ws)}
+            by_id = {run.run_id: run for run in latest.values()}
+            news = [
+                row | {name: getattr(by_id[row["run_id"]], name) for name in ("suite", "model", "set_hash")}
+                for row in ws.store.read(REFERENCE_HISTORY, run_id=list(by_id)).to_pylist()
+            ]
+            problems = {
+                "no_drop": [_drop_text(row) for row in news if row["status"] == "drop"],
+                "same_model_answered": [_change_text(row) for row in news if row["model_changed"]],
+                "alerts_delivered": _alert(ws, news) if ws.launch.reference else [],
+            }
+        return Output([], problems, {"reference_runs": len(bases)}, short_hash(list(bases.values())))
+
+    return Step(
+        name=f"{suite}_reference_history",
+        group=f"{suite}_evaluation",
+        doc="Each scheduled reference run against its model's baseline, to show a model that changed.",
+        deps=(statistics,),
+        code=_CODE,
+        tables=(REFERENCE_HISTORY,),
+        build=build,
+        checks=CHECKS,
+        suite=suite,
+        due=lambda ws: bool(outdated(ws.store, "reference", _bases(ws.store, suite))),
+    )
+
+
+def _listed(ws: Workspace) -> set[str]:
+    return {model_name(ws.settings, spec) for spec in ws.settings.reference.models}
+
+
+def _bases(store: Store, suite: str) -> dict[Run, str]:
+    figured = recorded_bases(store, "statistics")
+    runs = [run for run in stored_runs(store, suite=suite, origin="reference") if run.run_id in figured]
+    return {run: short_hash([figured[run.run_id], code_hash(_CODE)]) for run in runs}
+
+
+def _judge(store: Store, suite: str, wanted: Sequence[Run]) -> Iterator[Row]:
+    runs = stored_runs(store, suite=suite, model=[run.model for run in wanted])
+    ids = [run.run_id for run in runs]
+    counts = case_counts(store, ids)
+    figures = {row["run_id"]: row for row in store.read(RUN_STATISTICS, run_id=ids).to_pylist()}
+    sizes = dict(zip(*store.read(SETS, ["set_hash", "cases"], suite=suite).to_pydict().values(), strict=True))
+    pins = store.read(BASELINE_PINS, run_id=ids).sort_by("pinned_at").to_pylist()
+    runs = [run for run in runs if run.run_id in figures]
+    complete = {run for run in runs if figures[run.run_id]["graded"] == sizes[run.set_hash] * run.repeats}
+    for run in wanted:
+        before = [other for other in runs if other.model == run.model and other.started_at < run.started_at]
+        nights = [other for other in before if other.origin == "reference"]
+        comparable = [other for other in nights if other.set_hash == run.set_hash and other in complete]
+        baseline = _pinned(run, before, pins) or next(iter(comparable), None)
+        row = {
+            "run_id": run.run_id,
+            **_model_change(run, nights or ([baseline] if baseline else []), figures),
+        }
+        if baseline:
+            row |= paired_columns(paired(counts[run.run_id], counts[baseline.run_id]))
+            row["baseline_run_id"] = baseline.run_id
+        if run not in complete:
+            yield row | {
+                "status": "incomplete",
+                "reason": "Some cases were not graded, so it was not judged.",
+            }
+        elif baseline is None:
+            yield row | {"status": "baseline", "reason": "The first complete reference run on this set."}
+        else:
+            since = [counts[night.run_id] for night in comparable if night.started_at > baseline.started_at]
+            result = nightly(counts[baseline.run_id], counts[run.run_id], since)
+            yield row | {"status": "drop" if result.alarm else "steady", "reason": result.reason}
+
+
+def _pinned(run: Run, before: Sequence[Run], pins: Sequence[Row]) -> Run | None:
+    """The baseline that had been pinned when the run began. A later pin does not rewrite history."""
+    eligible = {other.run_id: other for other in before if other.set_hash == run.set_hash}
+    held = [pin["run_id"] for pin in pins if pin["run_id"] in eligible and pin["pinned_at"] < run.started_at]
+    return eligible[held[-1]] if held else None
+
+
+def _model_change(run: Run, earlier: Sequence[Run], figures: Mapping[str, Row]) -> Row:
+    now = figures[run.run_id]["answered_by"]
+    then = next(filter(None, (figures[other.run_id]["answered_by"] for other in reversed(earlier))), None)
+    return {
+        "model_changed": bool(now and then and now != then),
+        "previously_answered_by": then,
+        "answered_by": now,
+    }
+
+
+def _drop_text(row: Row) -> str:
+    return f"{row['model']} on {row['suite']}: {row['reason']}"
+
+
+def _change_text(row: Row) -> str:
+    return (
+        f"{row['model']} on {row['suite']} was answered by {row['answered_by']}, "
+        f"and before by {row['previously_answered_by']}."
+    )
+
+
+def _alert(ws: Workspace, news: Sequence[Row]) -> list[str]:
+    """Post each run's alert once. The address is often a secret, so no message quotes it."""
+    variable = ws.settings.reference.webhook_url_env
+    sent = set(ws.store.read(ALERTS, ["run_id"])["run_id"].to_pylist())
+    failures = []
+    for row in news:
+        texts = [_drop_text(row)] * (row["status"] == "drop") + [_change_text(row)] * row["model_changed"]
+        if not (variable and texts) or row["run_id"] in sent:
+            continue
+        address = os.environ.get(variable, "")
+        if not address.startswith(("http://", "https://")):
+            failures.append(f"{variable} holds no http(s) address, so {row['run_id']} raised no alert.")
+            continue
+        body = json.dumps({"text": " ".join(texts), **row}).encode()
+        try:
+            request = urllib.request.Request(address, body, {"Content-Type": "application/json"})
+            urllib.request.urlopen(request, timeout=_WEBHOOK_TIMEOUT_S).close()
+        except (OSError, ValueError, HTTPException) as error:
+            failures.append(f"The alert for {row['run_id']} was not delivered: {type(error).__name__}.")
+        else:
+            ws.store.commit(Write(ALERTS, ALERTS.of([{"run_id": row["run_id"], "sent_at": utc_now()}])))
+    return failures

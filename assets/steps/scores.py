@@ -1,0 +1,149 @@
+"""For any suite: the calls that carried a run's requests become scores and findings."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from assets.graph import Output, Source, Step, code_hash
+from assets.runs import Run, requests_of, stored_runs
+from assets.steps.sets import read_set
+from assets.workspace import Workspace
+from scoring.sets import short_hash
+from scoring.suite import Claim, Snapshot, Suite
+from scoring.verdicts import score_reply
+from warehouse.store import Store, Write
+from warehouse.tables.calls import CALLS, RUN_REQUESTS
+from warehouse.tables.results import FINDINGS, PROGRESS, SCORES
+from warehouse.tables.sets import SET_CASES, SETS
+
+_CODE = ("assets/steps/scores.py",)
+_CHUNK = 2_000
+_CALL_COLUMNS = (
+    *("call_id", "series_id", "case_id", "repeat", "request_hash", "answered"),
+    *("outcome", "raw_reply", "latency_ms", "answered_by", "cost_usd"),
+)
+
+
+def scores_step(suite: str, calls: Step, self_test: Step, scorer: Source) -> Step:
+    def build(ws: Workspace) -> Output:
+        with ws.store.lock(f"results-{suite}"):
+            bases = _bases(ws, suite)
+            if runs := outdated(ws.store, "scores", bases):
+                _score(ws, suite, {run: bases[run] for run in runs})
+        facts = {"runs_scored": len(runs), "scorer_version": ws.suite(suite).version}
+        return Output(facts=facts, version=short_hash(list(bases.values())))
+
+    return Step(
+        name=f"{suite}_scores",
+        group=f"{suite}_evaluation",
+        doc="Each reply's verdict, check by check, and each wrong claim with the true value.",
+        deps=(calls, self_test, scorer),
+        code=_CODE,
+        tables=(SCORES, FINDINGS),
+        build=build,
+        suite=suite,
+        due=lambda ws: bool(outdated(ws.store, "scores", _bases(ws, suite))),
+    )
+
+
+def recorded_bases(store: Store, step: str) -> dict[str, str]:
+    return {row["run_id"]: row["basis"] for row in store.read(PROGRESS, step=step).to_pylist()}
+
+
+def outdated(store: Store, step: str, bases: Mapping[Run, str]) -> list[Run]:
+    """The runs whose rows from `step` were computed from something other than `bases`."""
+    recorded = recorded_bases(store, step)
+    return [run for run, basis in bases.items() if recorded.get(run.run_id) != basis]
+
+
+def progress_write(step: str, bases: Mapping[Run, str]) -> Write:
+    rows = PROGRESS.of({"run_id": run.run_id, "step": step, "basis": basis} for run, basis in bases.items())
+    return Write(PROGRESS, rows, where={"step": [step], "run_id": [run.run_id for run in bases]})
+
+
+def _bases(ws: Workspace, suite: str) -> dict[Run, str]:
+    """What each run's scores depend on. Calls are only ever added, so their count stands for them."""
+    built = set(ws.store.read(SETS, ["set_hash"], suite=suite)["set_hash"].to_pylist())
+    runs = [run for run in stored_runs(ws.store, suite=suite) if run.set_hash in built]
+    calls = Counter(ws.store.read(CALLS, ["series_id"], suite=suite)["series_id"].to_pylist())
+    asked = ws.store.read(RUN_REQUESTS, ["run_id", "request_hash"], run_id=[run.run_id for run in runs])
+    requests: dict[str, list[str]] = {}
+    for run_id, request_hash in zip(*asked.to_pydict().values(), strict=True):
+        requests.setdefault(run_id, []).append(request_hash)
+    code = [ws.suite(suite).version, code_hash(_CODE)]
+    return {
+        run: short_hash([code, run.run_id, run.repeats, calls[run.series_id], requests[run.run_id]])
+        for run in runs
+    }
+
+
+def _score(ws: Workspace, suite: str, bases: Mapping[Run, str]) -> None:
+    scores, findings = [SCORES.of([])], [FINDINGS.of([])]
+    done, total = 0, 0
+    for set_hash in dict.fromkeys(run.set_hash for run in bases):
+        where = {"suite": suite, "set_hash": set_hash}
+        cases = read_set(ws.store.read(SETS, None, **where), ws.store.read(SET_CASES, None, **where))
+        runs = [run for run in bases if run.set_hash == set_hash]
+        total += sum(run.repeats for run in runs) * len(cases.snapshots)
+        answers = _answers(ws.store, runs)
+        while chunk := list(itertools.islice(answers, _CHUNK)):
+            # A case's replies together, so that its facts are worked out once.
+            chunk.sort(key=lambda call: str(call["case_id"]))
+            scored = [_rows(ws.suite(suite), cases.snapshots[call["case_id"]], call) for call in chunk]
+            scores.append(SCORES.of(score for score, _ in scored))
+            findings.append(FINDINGS.of(finding for _, found in scored for finding in found))
+            done += len(chunk)
+            ws.progress.count(f"Scoring {suite}", done, total)
+    these = {"run_id": [run.run_id for run in bases]}
+    ws.store.commit(
+        Write(SCORES, pa.concat_tables(scores), where=these),
+        Write(FINDINGS, pa.concat_tables(findings), where=these),
+        progress_write("scores", bases),
+    )
+
+
+def _answers(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """Each run's first answer for each case and repeat, with the run's own columns."""
+    requests = requests_of(store, [run.run_id for run in runs])
+    # A series has one run on a set.
+    by_series = {run.series_id: run for run in runs}
+    seen = set()
+    for batch in store.scan(CALLS, _CALL_COLUMNS, series_id=list(by_series)):
+        for call in batch.to_pylist():
+            run = by_series[call["series_id"]]
+            slot = (run.run_id, call["case_id"], call["repeat"])
+            wanted = requests[run.run_id].get(call["case_id"]) == call["request_hash"]
+            if call["answered"] and wanted and call["repeat"] <= run.repeats and slot not in seen:
+                seen.add(slot)
+                yield call | {name: getattr(run, name) for name in ("run_id", "suite", "model", "set_hash")}
+
+
+def _rows(
+    suite: Suite, snapshot: Snapshot, call: dict[str, Any]
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    # Whether a reply parses is for today's scorer to say.
+    outcome = call["outcome"] if call["outcome"] in ("refusal", "cut_off") else "ok"
+    verdict = score_reply(suite, snapshot, call["raw_reply"], outcome)
+    score = call | {
+        "passed": verdict.passed,
+        "outcome": verdict.outcome,
+        "checks": list(verdict.checks.items()),
+        "ungrounded": verdict.ungrounded if verdict.outcome == "ok" else None,
+        "claims": _claims_json(verdict.claims),
+        "scorer_version": suite.version,
+    }
+    return score, [
+        call | vars(found) | {"check_name": found.check, "span_start": found.start, "span_end": found.end}
+        for found in verdict.findings
+    ]
+
+
+def _claims_json(claims: Sequence[Claim]) -> bytes:
+    by_field: dict[str, list[tuple[int, int, str]]] = {}
+    for field, start, end, status in claims:
+        by_field.setdefault(field, []).append((start, end, status))
+    return orjson.dumps(by_field)

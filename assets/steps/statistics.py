@@ -1,0 +1,197 @@
+"""For any suite: scores become rates with intervals, breakdowns and paired comparisons."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from assets.graph import Output, Step, code_hash
+from assets.runs import Run, stored_runs
+from assets.steps.scores import outdated, progress_write, recorded_bases
+from assets.workspace import Workspace
+from scoring.sets import short_hash
+from scoring.statistics.bootstrap import mean_count, median_latency
+from scoring.statistics.intervals import rate
+from scoring.statistics.paired import Counts, Paired, holm, leader, paired
+from warehouse.store import Store, Write
+from warehouse.tables.results import BREAKDOWNS, COMPARISONS, RUN_STATISTICS, SCORES
+from warehouse.tables.sets import SET_CASES
+
+_CODE = ("assets/steps/statistics.py", "scoring/statistics/*.py")
+_SCORE_COLUMNS = (
+    "run_id",
+    "case_id",
+    "passed",
+    "checks",
+    "ungrounded",
+    "latency_ms",
+    "answered_by",
+    "cost_usd",
+)
+
+Row = dict[str, Any]
+
+
+def statistics_step(suite: str, scores: Step) -> Step:
+    def bases(ws: Workspace) -> dict[Run, str]:
+        scored = recorded_bases(ws.store, "scores")
+        runs = [run for run in stored_runs(ws.store, suite=suite) if run.run_id in scored]
+        return {run: short_hash([scored[run.run_id], code_hash(_CODE)]) for run in runs}
+
+    def build(ws: Workspace) -> Output:
+        with ws.store.lock(f"results-{suite}"):
+            basis = bases(ws)
+            if runs := outdated(ws.store, "statistics", basis):
+                ws.store.commit(
+                    *_run_writes(ws.store, runs, ws.suite(suite).version),
+                    _comparisons_write(ws.store, suite, list(basis), {run.set_hash for run in runs}),
+                    progress_write("statistics", {run: basis[run] for run in runs}),
+                )
+        return Output(version=short_hash(list(basis.values())))
+
+    return Step(
+        name=f"{suite}_statistics",
+        group=f"{suite}_evaluation",
+        doc="Each run's pass rate with its 95% interval, where it fails, and the paired comparisons.",
+        deps=(scores,),
+        code=_CODE,
+        tables=(RUN_STATISTICS, BREAKDOWNS, COMPARISONS),
+        build=build,
+        suite=suite,
+        due=lambda ws: bool(outdated(ws.store, "statistics", bases(ws))),
+    )
+
+
+def case_counts(store: Store, run_ids: Sequence[str]) -> dict[str, Counts]:
+    """For each run, each case's replies that passed and replies graded."""
+    verdicts: dict[str, list[tuple[str, bool]]] = {run_id: [] for run_id in run_ids}
+    columns = store.read(SCORES, ["run_id", "case_id", "passed"], run_id=run_ids).to_pydict()
+    for run_id, case_id, passed in zip(*columns.values(), strict=True):
+        verdicts[run_id].append((case_id, passed))
+    return {run_id: _tally(found) for run_id, found in verdicts.items()}
+
+
+def paired_columns(result: Paired) -> Row:
+    return vars(result) | {"ci_low": result.low, "ci_high": result.high}
+
+
+class _Tallies:
+    """One run's scores, gathered a reply at a time."""
+
+    def __init__(self) -> None:
+        self.overall: dict[str, tuple[int, int]] = {}
+        self.by_check: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+        self.ungrounded: dict[str, tuple[int, int]] = {}
+        self.latencies_ms: list[float] = []
+        self.costs_usd: list[float | None] = []
+        self.answered_by: set[str] = set()
+
+    def add(self, score: Row) -> None:
+        case_id = score["case_id"]
+        _count(self.overall, case_id, score["passed"])
+        for check, result in score["checks"]:
+            if result != "n/a":
+                _count(self.by_check[check], case_id, result == "pass")
+        if score["ungrounded"] is not None:
+            _count(self.ungrounded, case_id, score["ungrounded"])
+        if score["latency_ms"] is not None:
+            self.latencies_ms.append(score["latency_ms"])
+        if score["answered_by"]:
+            self.answered_by.add(score["answered_by"])
+        self.costs_usd.append(score["cost_usd"])
+
+    def figures(self) -> Row:
+        ungrounded, latency = (
+            mean_count(*_columns(self.ungrounded)),
+            median_latency(sorted(self.latencies_ms)),
+        )
+        priced = self.costs_usd and None not in self.costs_usd
+        return _rate_columns(self.overall) | {
+            "flipped_cases": sum(0 < passed < asked for passed, asked in self.overall.values()),
+            "ungrounded_mean": ungrounded.estimate,
+            "ungrounded_low": ungrounded.low,
+            "ungrounded_high": ungrounded.high,
+            "latency_median_ms": latency.estimate,
+            "latency_low_ms": latency.low,
+            "latency_high_ms": latency.high,
+            "cost_per_reply_usd": sum(filter(None, self.costs_usd)) / len(self.costs_usd) if priced else None,
+            "answered_by": ", ".join(sorted(self.answered_by)) or None,
+        }
+
+    def parts(self, labels: Mapping[str, Mapping[str, str]]) -> Iterator[Row]:
+        parts: dict[tuple[str, str], dict[str, tuple[int, int]]] = defaultdict(dict)
+        parts.update({("check", check): counts for check, counts in self.by_check.items()})
+        for case_id, count in self.overall.items():
+            for part in labels[case_id].items():
+                parts[part][case_id] = count
+        for (dimension, value), counts in parts.items():
+            yield {"dimension": dimension, "value": value, **_rate_columns(counts)}
+
+
+def _run_writes(store: Store, runs: Sequence[Run], scorer_version: str) -> list[Write]:
+    tallies = {run.run_id: _Tallies() for run in runs}
+    for batch in store.scan(SCORES, _SCORE_COLUMNS, run_id=list(tallies)):
+        for score in batch.to_pylist():
+            tallies[score["run_id"]].add(score)
+    labels = {
+        set_hash: _labels(store, runs[0].suite, set_hash) for set_hash in {run.set_hash for run in runs}
+    }
+    figures = (
+        {"run_id": run_id, "scorer_version": scorer_version, **tally.figures()}
+        for run_id, tally in tallies.items()
+    )
+    parts = (vars(run) | part for run in runs for part in tallies[run.run_id].parts(labels[run.set_hash]))
+    these = {"run_id": list(tallies)}
+    return [
+        Write(RUN_STATISTICS, RUN_STATISTICS.of(figures), where=these),
+        Write(BREAKDOWNS, BREAKDOWNS.of(parts), where=these),
+    ]
+
+
+def _labels(store: Store, suite: str, set_hash: str) -> dict[str, dict[str, str]]:
+    rows = store.read(SET_CASES, ["case_id", "edge", "labels"], suite=suite, set_hash=set_hash).to_pylist()
+    return {row["case_id"]: dict(row["labels"], cases="edge" if row["edge"] else "typical") for row in rows}
+
+
+def _comparisons_write(store: Store, suite: str, runs: Sequence[Run], set_hashes: set[str]) -> Write:
+    rows = []
+    for set_hash in sorted(set_hashes):
+        latest = {run.model: run for run in runs if run.set_hash == set_hash}
+        counts = case_counts(store, [run.run_id for run in latest.values()])
+        pairs = list(itertools.combinations([latest[model] for model in sorted(latest)], 2))
+        results = [paired(counts[a.run_id], counts[b.run_id]) for a, b in pairs]
+        for (a, b), result, p_holm in zip(pairs, results, holm([r.p_value for r in results]), strict=True):
+            ahead = {"a": a.run_id, "b": b.run_id, None: None}[leader(result.difference, p_holm)]
+            names = {"run_a": a.run_id, "run_b": b.run_id, "model_a": a.model, "model_b": b.model}
+            rows.append(vars(a) | names | paired_columns(result) | {"p_holm": p_holm, "ahead": ahead})
+    return Write(COMPARISONS, COMPARISONS.of(rows), where={"suite": [suite], "set_hash": list(set_hashes)})
+
+
+def _count(counts: dict[str, tuple[int, int]], case_id: str, amount: int) -> None:
+    total, asked = counts.get(case_id, (0, 0))
+    counts[case_id] = (total + amount, asked + 1)
+
+
+def _tally(verdicts: Iterable[tuple[str, bool]]) -> Counts:
+    counts: dict[str, tuple[int, int]] = {}
+    for case_id, passed in verdicts:
+        _count(counts, case_id, passed)
+    return counts
+
+
+def _columns(counts: Counts) -> tuple[list[int], list[int]]:
+    """In case order, so that a seeded bootstrap does not depend on which reply came first."""
+    ordered = [counts[case_id] for case_id in sorted(counts)]
+    return [total for total, _ in ordered], [asked for _, asked in ordered]
+
+
+def _rate_columns(counts: Counts) -> Row:
+    passed, asked = _columns(counts)
+    interval = rate(passed, asked)
+    return {
+        "graded": sum(asked),
+        "passed": sum(passed),
+        "pass_rate": interval.estimate,
+        "ci_low": interval.low,
+        "ci_high": interval.high,
+    }

@@ -1,0 +1,32 @@
+"""The suites that the settings give: the two built in, and the user's own."""
+
+from assets.settings import Settings
+from intake.errors import UserError
+from scoring.suite import Suite
+
+
+def load_suite(settings: Settings, name: str) -> Suite:
+    if name == "dispatch":
+        from scoring.dispatch.suite import SUITE as DISPATCH
+
+        return DISPATCH
+    if name == "search":
+        from scoring.search.suite import SUITE as SEARCH
+
+        return SEARCH
+    require_suite(settings, name)
+    from scoring.custom.suite import load_suite as load_own
+
+    return load_own(name, settings.suites[name], settings.folder)
+
+
+def load_suites(settings: Settings) -> dict[str, Suite]:
+    return {name: load_suite(settings, name) for name in settings.suite_names}
+
+
+def require_suite(settings: Settings, name: str) -> None:
+    if name not in settings.suite_names:
+        raise UserError(
+            f"There is no suite {name!r}. Use one of {', '.join(settings.suite_names)}, "
+            f"or add [suites.{name}] to the settings."
+        )

@@ -1,0 +1,34 @@
+"""The Dagster code location that `workspace.yaml` and `explain-eval ui` load."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+
+from assets.catalogue import build_catalogue
+from assets.dagster_assets import all_assets
+from assets.resources import evaluation_resource
+from assets.settings import load_settings
+from pipeline.automation import EVALUATE, reference_schedule, source_sensor
+from pipeline.commands.options import DEFAULT_HOME
+from pipeline.executors import executor_for
+
+
+def build_defs(home: Path, settings_file: Path | None = None) -> dg.Definitions:
+    settings = load_settings(settings_file)
+    catalogue = build_catalogue(settings)
+    return dg.Definitions(
+        assets=all_assets(catalogue),
+        jobs=[EVALUATE],
+        sensors=[source_sensor(home, settings_file, catalogue)],
+        schedules=[reference_schedule(settings, catalogue)] if settings.reference.models else [],
+        resources={"evaluation": evaluation_resource(home, settings_file, catalogue)},
+        executor=executor_for(settings),
+    )
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    settings_file = os.environ.get("EXPLAIN_EVAL_SETTINGS")
+    home = Path(os.environ.get("EXPLAIN_EVAL_HOME") or DEFAULT_HOME)
+    return build_defs(home.resolve(), Path(settings_file).resolve() if settings_file else None)
