@@ -1,0 +1,1 @@
+"""The dispatch suite: explanations of a grid battery's day."""

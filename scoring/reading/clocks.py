@@ -1,0 +1,151 @@
+"""Clock times and ranges of them, on either clock, in digits or in words."""
+
+import re
+from typing import NamedTuple
+
+from scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
+from scoring.reading.numerals import NUMERALS, UNDER_100, read_words
+
+DAY = 24 * 60
+NOON = 12 * 60
+
+
+class Clock(NamedTuple):
+    """A time or a range. Each reading is (from, to) in minutes of the day, and the two are equal for a time.
+
+    A bare "7:30" has two readings, and so has midnight. `slack` is how many minutes out it may be, as
+    "around noon" may.
+    """
+
+    start: int
+    end: int
+    readings: tuple[tuple[int, int], ...]
+    slack: int = 0
+
+    @property
+    def is_range(self) -> bool:
+        return self.readings[0][0] != self.readings[0][1]
+
+
+class _Time(NamedTuple):
+    """One end of a range. It is `certain` when it could be nothing but a time, unlike the "2" of "2 to 4"."""
+
+    end: int
+    minutes: tuple[int, ...]
+    certain: bool
+
+
+_NAMED = {"noon": (NOON,), "midday": (NOON,), "midnight": (0, DAY)}
+_OFFSETS = {"half past": 30, "half": 30, "quarter past": 15, "quarter after": 15, "quarter to": -15}
+_MERIDIEMS = {phrase: half for half, phrases in NOTATION["meridiems"].items() for phrase in phrases}
+_HOURS = any_of(word for word, value in NUMERALS.items() if 1 <= value <= 12)
+_UNITS = any_of([name for sizes in NOTATION["units"].values() for name in sizes])
+
+_TIME = re.compile(
+    rf"(?:(?P<offset>{any_of(_OFFSETS)})[ -])?"
+    rf"(?:(?P<named>{any_of(_NAMED)})"
+    r"|(?P<hour>[01]?\d|2[0-4])(?:(?P<mark>[:.h]|(?<=\d\d))(?P<minute>[0-5]\d)(?::00)?)?(?![.,:]?\d)"
+    rf"|(?P<hour_word>{_HOURS})\b(?:[ -](?=thirty|fifteen|forty)(?P<minute_word>{UNDER_100}))?)"
+    r"(?P<oclock> o'? ?clock| ?(?<=\d{4}) ?h(?:ou)?rs| ?(?<=\d{4} )h(?:ou)?rs|(?<=:\d\d) ?h(?:rs)?\b)?"
+    rf"(?:{GAP}(?P<meridiem>{any_of(_MERIDIEMS)}))?{WORD_END}",
+    re.ASCII,
+)
+_JOIN = re.compile(
+    rf"{GAP}(?:(?P<dash>--?|—|→|->)|(?P<both>and)|-?(?:to|un?til|'?till?|through(?: to| until)?|thru)-?)"
+    rf"{GAP}(?:(?:about|around|roughly) )?"
+)
+_UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|half|dollar|time|block|cycle|of\b)")
+_LEADS = ("at", "around", "about", "from", "until", "till", "by", "between", "to", "and", "near")
+_ABOUT_MINUTES = 30
+_MIDDAY_MINUTES = 120
+
+OPENING = rf"{any_of([*_NAMED, 'quarter'])}\b"
+_24_HOUR_TIME = re.compile(r"(?<![\d:])(?:0\d|1[3-9]|2[0-4]):\d\d(?! ?[ap]\.?m\b)")
+_12_HOUR_TIME = re.compile(
+    r"\d ?[ap]\.?m\b|(?<![\d:])[1-9]:\d\d|o'clock|in the (?:morning|afternoon|evening)"
+)
+
+
+def uses_12_hour_clock(folded: str) -> bool:
+    """Whether a bare "11:30" in this text could be in the evening."""
+    return not _24_HOUR_TIME.search(folded) and _12_HOUR_TIME.search(folded) is not None
+
+
+def read_clock(folded: str, start: int, twelve_hour: bool) -> Clock | None:
+    """The time or range that begins at `start`, if one does."""
+    match = _TIME.match(folded, start)
+    if match is None:
+        return None
+    lead = (folded[max(0, start - 14) : start].split() or [""])[-1]
+    first = _read_time(match, twelve_hour, lead)
+    slack = _ABOUT_MINUTES if hedge_before(folded, start) == "about" else 0
+
+    join = _JOIN.match(folded, first.end)
+    second = _TIME.match(folded, join.end()) if join else None
+    if join and second and (not join["both"] or "between" in folded[max(0, start - 18) : start]):
+        last = _read_time(second, twelve_hour, "to")
+        spaced_dash = join["dash"] and " " in join[0]
+        if last.certain or (first.certain and not spaced_dash and not _UNIT_AHEAD.match(folded, last.end)):
+            return Clock(start, last.end, _ranges(first.minutes, last.minutes), slack)
+    if not first.certain:
+        return None
+    if match["named"] == "midday":
+        slack = _MIDDAY_MINUTES
+    elif slack and match["named"]:
+        slack = 2 * _ABOUT_MINUTES
+    return Clock(start, first.end, tuple((minute, minute) for minute in first.minutes), slack)
+
+
+def _read_time(match: re.Match[str], twelve_hour: bool, lead: str) -> _Time:
+    offset, named, digits, mark, minute_digits, hour_word, minute_word, oclock, meridiem = match.groups()
+    past = _OFFSETS[offset.replace("-", " ")] if offset else 0
+    if named:
+        # "The midday block" names a part of the day.
+        certain = named != "midday" or lead in _LEADS
+        return _Time(match.end(), ((_NAMED[named][0] + past) % DAY,) if past else _NAMED[named], certain)
+
+    hour = int(digits) if digits else NUMERALS[hour_word]
+    past += int(minute_digits) if minute_digits else int(read_words(minute_word)[0]) if minute_word else 0
+    padded = bool(digits) and len(digits) == 2 and digits[0] == "0"
+    half = _MERIDIEMS[meridiem.replace("-", " ")] if meridiem else None
+    # "Two in the morning" may count sales; "at two in the morning" does not.
+    spelt_out = half is not None and (" " not in meridiem or lead in _LEADS or bool(minute_digits))
+    certain = (
+        mark in (":", "h") or spelt_out or bool(offset or oclock or minute_word) or (padded and mark == "")
+    )
+
+    hours: tuple[int, ...]
+    if hour > 12 or hour == 0:
+        hours = (hour,)
+    elif half:
+        hours = (hour % 12 + (12 if half == "pm" or (half == "night" and 6 <= hour < 12) else 0),)
+    elif padded or (mark is not None and not twelve_hour):
+        hours = (hour,)
+    else:
+        hours = (hour % 12, hour % 12 + 12)
+    minutes = tuple((hour * 60 + past) % DAY for hour in hours)
+    return _Time(match.end(), (*minutes, DAY) if 0 in minutes else minutes, certain)
+
+
+def _ranges(starts: tuple[int, ...], ends: tuple[int, ...]) -> tuple[tuple[int, int], ...]:
+    """The shortest ways from a start to an end, so that "11 to 1 pm" begins in the morning."""
+    pairs = {(start % DAY, end or DAY) for start in starts for end in ends}
+    lengths = {pair: (pair[1] - pair[0]) % DAY or DAY for pair in pairs}
+    shortest = min(lengths.values())
+    return tuple(sorted(pair for pair, length in lengths.items() if length == shortest))
+
+
+def minutes_of(time: str) -> int:
+    """Minutes of the day in "HH:MM"."""
+    hour, minute = time.split(":")
+    return int(hour) * 60 + int(minute)
+
+
+def on_24_hour_clock(minutes: int) -> str:
+    return f"{minutes // 60:02}:{minutes % 60:02}"
+
+
+def on_12_hour_clock(minutes: int) -> str:
+    if minutes % NOON == 0:
+        return "noon" if minutes == NOON else "midnight"
+    return f"{minutes // 60 % 12 or 12}:{minutes % 60:02} {'am' if minutes < NOON else 'pm'}"

@@ -1,0 +1,59 @@
+"""The first step of reading: every figure, time and date in a text, typed and with its span."""
+
+import re
+
+from scoring.reading import clocks, dates, figures
+from scoring.reading.clocks import Clock, read_clock, uses_12_hour_clock
+from scoring.reading.dates import Date, read_date
+from scoring.reading.figures import Figure, read_figure, share_scale
+from scoring.reading.notation import fold
+
+Mention = Figure | Clock | Date
+
+# Digits that follow a letter are part of a name, such as VIC1. After a date, "T" opens a time.
+_OPENING = re.compile(
+    rf"(?<![a-z0-9])(?:\.?\d|{figures.OPENING}|{clocks.OPENING}|{dates.OPENING})|(?<=\dt)\d|\$", re.ASCII
+)
+_LIST_NUMBER = re.compile(r"(?:(?:^|[\n.;:!?,]|\band) {0,6}[(\[]?|[(\[#])\Z")
+
+
+def find_mentions(text: str) -> list[Mention]:
+    """The mentions in order. They never overlap, and finding them takes time linear in the text."""
+    return find_in_folded(fold(text))
+
+
+def find_in_folded(folded: str) -> list[Mention]:
+    """As `find_mentions`, for a caller that needs the folded text too."""
+    twelve_hour = uses_12_hour_clock(folded)
+    mentions: list[Mention] = []
+    previous: Figure | None = None
+    next_list_number = 1
+    position = 0
+    while opening := _OPENING.search(folded, position):
+        start = opening.start()
+        mention = (
+            read_date(folded, start)
+            or read_clock(folded, start, twelve_hour)
+            or read_figure(folded, start, previous)
+        )
+        if mention is None:
+            position = start + 1
+            continue
+        position = mention.end
+        if isinstance(mention, Figure):
+            if mention.value in (1, next_list_number) and _is_list_number(folded, mention):
+                next_list_number = int(mention.value) + 1
+                continue
+            if previous is not None and previous is mentions[-1]:
+                mentions[-1] = share_scale(folded, previous, mention)
+            previous = mention
+        mentions.append(mention)
+    return mentions
+
+
+def _is_list_number(folded: str, figure: Figure) -> bool:
+    return (
+        folded[figure.start : figure.end].isdigit()
+        and folded.startswith((")", "]", ". "), figure.end)
+        and _LIST_NUMBER.search(folded, max(0, figure.start - 12), figure.start) is not None
+    )
