@@ -1,0 +1,150 @@
+"""Asking a model for many replies at once, within the limits, and recording every attempt."""
+
+import asyncio
+import heapq
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Record, Stop
+from providers.connection import Connection
+from providers.cost import Budget, load_tariff
+from providers.failures import stop_for
+from providers.interrupts import run_interruptibly
+from providers.models import Model
+from providers.pacing import Pacer, retry_wait_s
+from providers.requests import Job
+from providers.settings import Limits
+
+
+def ask(model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record) -> Stop | None:
+    """Try each job, and say why if some were never reached.
+
+    `record` gets each attempt as it returns, one at a time, on a helper thread. After a stop, the calls
+    in flight are waited for, as they are paid for. After an interrupt they are recorded as `interrupted`.
+    """
+    if not jobs:
+        return None
+    budget.require_price(model)
+    return run_interruptibly(_Asking(Connection(model, limits), jobs, limits, budget, record).run())
+
+
+@dataclass(frozen=True, order=True)
+class _Try:
+    ready_at: float
+    job: Job = field(compare=False)
+    number: int = field(compare=False)
+
+
+class _Asking:
+    """One loop starts the calls. Each call, as it ends, updates the state and wakes the loop."""
+
+    def __init__(
+        self, connection: Connection, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record
+    ) -> None:
+        self._connection = connection
+        self._jobs = jobs
+        self._limits = limits
+        self._budget = budget
+        self._record = record
+        self._tariff = load_tariff(connection.model)
+        self._pacer = Pacer(limits, time.monotonic())
+        self._started = 0
+        self._in_flight = 0
+        self._retries: list[_Try] = []
+        self._dearest_usd = 0.0
+        self._stop: Stop | None = None
+        self._call_ended = asyncio.Event()
+
+    async def run(self) -> Stop | None:
+        try:
+            async with self._connection, asyncio.TaskGroup() as calls:
+                while self._stop is None and (
+                    self._started < len(self._jobs) or self._retries or self._in_flight
+                ):
+                    now = time.monotonic()
+                    self._start_calls(calls, now)
+                    if self._stop is None:
+                        await self._wait_for_change(now)
+        except ExceptionGroup as errors:
+            # Only `record` can fail, and its caller expects its own exception.
+            raise errors.exceptions[0] from None
+        return self._stop
+
+    def _start_calls(self, calls: asyncio.TaskGroup, now: float) -> None:
+        while (upcoming := self._next_try(now)) is not None:
+            reserved_usd = self._reservation_usd(upcoming.job)
+            if refusal := self._budget.refusal(reserved_usd):
+                # Calls in flight will give back most of what they reserved.
+                self._stop = None if self._in_flight else refusal
+                return
+            self._budget.reserve(reserved_usd)
+            if upcoming.number == 1:
+                self._started += 1
+            else:
+                heapq.heappop(self._retries)
+            self._in_flight += 1
+            calls.create_task(self._call(upcoming, reserved_usd))
+
+    def _next_try(self, now: float) -> _Try | None:
+        """A job keeps its place while it waits to retry, so failures hold back new jobs."""
+        free = self._pacer.window(now) - self._in_flight
+        if free > 0 and self._retries and self._retries[0].ready_at <= now:
+            return self._retries[0]
+        if free > len(self._retries) and self._started < len(self._jobs):
+            return _Try(now, self._jobs[self._started], 1)
+        return None
+
+    def _reservation_usd(self, job: Job) -> float | None:
+        if self._budget.max_cost_usd is None:
+            return None
+        # A server that ignores the token limit can cost more than the worst case.
+        return max(self._tariff.worst_usd(job.request) or 0, self._dearest_usd)
+
+    async def _wait_for_change(self, now: float) -> None:
+        due_at = self._pacer.next_change(now)
+        if self._retries and self._retries[0].ready_at > now:
+            due_at = min(due_at, self._retries[0].ready_at)
+        self._call_ended.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None if due_at == math.inf else due_at - now):
+                await self._call_ended.wait()
+
+    async def _call(self, this: _Try, reserved_usd: float | None) -> None:
+        started_at, started = datetime.now(UTC), time.perf_counter()
+        answer = Answer("interrupted", detail="stopped while waiting for the answer")
+        try:
+            answer, retry_after_s = await self._connection.ask(this.job.request.body)
+        finally:
+            attempt = Attempt(
+                **vars(answer),
+                case_id=this.job.case_id,
+                repeat=this.job.repeat,
+                request_hash=this.job.request.hash,
+                attempt=this.number,
+                started_at=started_at,
+                latency_ms=(time.perf_counter() - started) * 1000,
+                cost_usd=self._tariff.billed_usd(answer),
+            )
+            self._record(attempt)
+        self._budget.settle(reserved_usd, attempt.cost_usd)
+        self._dearest_usd = max(self._dearest_usd, attempt.cost_usd or 0)
+        self._in_flight -= 1
+        self._react(this, answer, retry_after_s)
+        self._call_ended.set()
+
+    def _react(self, this: _Try, answer: Answer, retry_after_s: float | None) -> None:
+        now = time.monotonic()
+        self._pacer.note(answer.outcome, retry_after_s, now, self._in_flight, len(self._retries))
+        if answer.outcome in GRADED:
+            return
+        if answer.outcome in TRANSIENT and this.number <= self._limits.retries:
+            ready_at = now + retry_wait_s(this.number, retry_after_s, self._limits)
+            heapq.heappush(self._retries, _Try(ready_at, this.job, this.number + 1))
+        else:
+            self._pacer.note_job_lost()
+        if self._stop is None and (answer.outcome in FATAL or self._pacer.hopeless(now)):
+            self._stop = stop_for(self._connection.model, answer)

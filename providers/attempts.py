@@ -1,0 +1,81 @@
+"""What comes back from asking: an attempt and its outcome, and the reason that asking stopped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Outcome = Literal[
+    "ok",
+    "refusal",
+    "cut_off",
+    "off_schema",
+    "bad_key",
+    "no_quota",
+    "unknown_model",
+    "redirected",
+    "rate_limit",
+    "overloaded",
+    "server_error",
+    "network_error",
+    "timeout",
+    "rejected",
+    "expired",
+    "interrupted",
+]
+
+# The model answered. Every other outcome says nothing about the model, and is left out of the rates.
+GRADED: frozenset[Outcome] = frozenset({"ok", "refusal", "cut_off", "off_schema"})
+# No other case would fare better.
+FATAL: frozenset[Outcome] = frozenset({"bad_key", "no_quota", "unknown_model", "redirected"})
+# The server asks for less traffic.
+THROTTLED: frozenset[Outcome] = frozenset({"rate_limit", "overloaded"})
+# The connection ended without an answer, so the call may have been billed.
+UNANSWERED: frozenset[Outcome] = frozenset({"network_error", "timeout", "interrupted"})
+# Worth another try.
+TRANSIENT: frozenset[Outcome] = THROTTLED | {"server_error", "network_error", "timeout"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a server said to one request.
+
+    `input_tokens` includes both cache counts, and `output_tokens` includes reasoning. A count that the
+    server did not give is None.
+    """
+
+    outcome: Outcome
+    reply: str | None = None
+    detail: str | None = None
+    answered_by: str | None = None
+    stop_reason: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt(Answer):
+    """One row of the audit log. An unknown cost is None, and so is the latency of an item in a batch."""
+
+    case_id: str
+    repeat: int
+    request_hash: str
+    attempt: int
+    started_at: datetime
+    latency_ms: float | None
+    cost_usd: float | None
+    batch_id: str | None = None
+
+
+Record = Callable[[Attempt], None]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why asking ended with jobs left. `message` is one line: the cause and the remedy."""
+
+    reason: Outcome | Literal["max_calls", "max_cost"]
+    message: str

@@ -1,0 +1,219 @@
+"""Each provider's batch endpoints, behind one interface."""
+
+import io
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping
+from datetime import timedelta
+from http import HTTPStatus
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import orjson
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from providers.attempts import Answer
+from providers.batch_state import PendingBatch
+from providers.connection import Connection, RequestFailed, parse_body
+from providers.failures import read_failure
+from providers.responses import read_response
+
+# How far this machine's clock may be ahead of the provider's.
+_CLOCK_SKEW = timedelta(minutes=30)
+_Shape = TypeVar("_Shape", bound=BaseModel)
+
+
+class RemoteBatch(BaseModel):
+    """The fields that we read from either provider's description of a batch."""
+
+    id: str
+    created_at: AwareDatetime
+    # Anthropic
+    processing_status: str | None = None
+    request_counts: dict[str, int] | None = None
+    results_url: str | None = None
+    # OpenAI
+    status: str | None = None
+    metadata: dict[str, str] | None = None
+    output_file_id: str | None = None
+    error_file_id: str | None = None
+    errors: dict[str, Any] | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.processing_status == "ended" or self.status in (
+            "completed",
+            "failed",
+            "expired",
+            "cancelled",
+        )
+
+
+class _Page(BaseModel):
+    data: list[RemoteBatch]
+    has_more: bool = False
+
+
+class _Created(BaseModel):
+    id: str
+
+
+class _ResultLine(BaseModel):
+    custom_id: str
+    result: dict[str, Any] = {}  # Anthropic
+    response: dict[str, Any] | None = None  # OpenAI
+    error: object = None
+
+
+class BatchApi(ABC):
+    """Every method raises RequestFailed when the server does."""
+
+    path: str
+    page_cursor: str
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    @abstractmethod
+    async def submit(self, token: str, bodies: Mapping[str, bytes]) -> str:
+        """Submit request bodies by item id, and give the batch's id."""
+
+    @abstractmethod
+    def _could_be(self, remote: RemoteBatch, pending: PendingBatch) -> bool: ...
+
+    @abstractmethod
+    def _result_paths(self, remote: RemoteBatch) -> list[str]: ...
+
+    @abstractmethod
+    def _read(self, line: _ResultLine) -> Answer: ...
+
+    async def look_up(self, batch_id: str) -> RemoteBatch:
+        return await self._fetch(RemoteBatch, "get", f"{self.path}/{quote(batch_id, safe='')}")
+
+    async def candidates(self, pending: PendingBatch) -> list[RemoteBatch]:
+        """The batches that could be `pending`, whose id was never saved, nearest in time first."""
+        found = [remote async for remote in self._since(pending) if self._could_be(remote, pending)]
+        return sorted(found, key=lambda remote: abs(remote.created_at - pending.submitted_at))
+
+    async def results(self, remote: RemoteBatch) -> dict[str, Answer]:
+        """Answers by item id. A line that cannot be read fails the download, so that it is tried again."""
+        answers = {}
+        for path in self._result_paths(remote):
+            response = await self._connection.send("get", path)
+            for text in filter(str.strip, io.StringIO(response.text)):
+                line = self._parse(_ResultLine, text)
+                answers[line.custom_id] = self._connection.scrub(self._read(line))
+        return answers
+
+    def missing_result(self, remote: RemoteBatch) -> Answer:
+        """What became of an item that has no line in the results."""
+        if remote.status in ("expired", "cancelled"):
+            return Answer("expired", detail=f"the batch was {remote.status}")
+        errors = (remote.errors or {}).get("data")
+        if isinstance(errors, list) and errors:
+            return self._connection.scrub(read_failure(HTTPStatus.BAD_REQUEST, errors[0]))
+        return Answer("server_error", detail="the batch ended with no result for this request")
+
+    async def _since(self, pending: PendingBatch) -> AsyncIterator[RemoteBatch]:
+        """Both providers list the newest batch first."""
+        query: dict[str, object] = {"limit": 100}
+        while True:
+            page = await self._fetch(_Page, "get", self.path, options={"params": query})
+            for remote in page.data:
+                if remote.created_at < pending.submitted_at - _CLOCK_SKEW:
+                    return
+                yield remote
+            if not (page.has_more and page.data):
+                return
+            query[self.page_cursor] = page.data[-1].id
+
+    async def _fetch(self, shape: type[_Shape], method: str, path: str, **arguments: Any) -> _Shape:
+        return self._parse(shape, (await self._connection.send(method, path, **arguments)).text)
+
+    def _parse(self, shape: type[_Shape], text: str) -> _Shape:
+        body = parse_body(text)
+        try:
+            return shape.model_validate(body)
+        except ValidationError:
+            failure = read_failure(HTTPStatus.OK, body)
+        raise RequestFailed(self._connection.scrub(failure))
+
+
+class AnthropicBatches(BatchApi):
+    path = "/v1/messages/batches"
+    page_cursor = "after_id"
+
+    async def submit(self, token: str, bodies: Mapping[str, bytes]) -> str:
+        requests = [{"custom_id": name, "params": orjson.Fragment(body)} for name, body in bodies.items()]
+        return (
+            await self._fetch(_Created, "post", self.path, content=orjson.dumps({"requests": requests}))
+        ).id
+
+    def _could_be(self, remote: RemoteBatch, pending: PendingBatch) -> bool:
+        # These batches carry no label. Only the item ids in the results can settle it.
+        return sum((remote.request_counts or {}).values()) == len(pending.items)
+
+    def _result_paths(self, remote: RemoteBatch) -> list[str]:
+        # The SDK would send the key to any `results_url`, and behind a gateway that is another host.
+        if remote.results_url and remote.results_url.startswith(self._connection.model.address + "/"):
+            return [remote.results_url]
+        return [f"{self.path}/{quote(remote.id, safe='')}/results"]
+
+    def _read(self, line: _ResultLine) -> Answer:
+        match line.result:
+            case {"type": "succeeded", "message": message}:
+                return read_response("anthropic", message)
+            case {"type": "expired" | "canceled" as ending}:
+                return Answer("expired", detail=f"the request was {ending}")
+        return read_failure(HTTPStatus.OK, line.result.get("error", line.result))
+
+
+class OpenAIBatches(BatchApi):
+    path = "/batches"
+    page_cursor = "after"
+    _ENDPOINT = "/v1/chat/completions"
+    _LABEL = "explain_eval_token"
+
+    async def submit(self, token: str, bodies: Mapping[str, bytes]) -> str:
+        lines = b"".join(
+            orjson.dumps(
+                {"custom_id": name, "method": "POST", "url": self._ENDPOINT, "body": orjson.Fragment(body)},
+                option=orjson.OPT_APPEND_NEWLINE,
+            )
+            for name, body in bodies.items()
+        )
+        upload = await self._fetch(
+            _Created,
+            "post",
+            "/files",
+            body={"purpose": "batch"},
+            files=[("file", (f"{token}.jsonl", lines))],
+            options={"headers": {"Content-Type": "multipart/form-data"}},
+        )
+        order = {
+            "input_file_id": upload.id,
+            "endpoint": self._ENDPOINT,
+            "completion_window": "24h",
+            "metadata": {self._LABEL: token},
+        }
+        return (await self._fetch(_Created, "post", self.path, body=order)).id
+
+    def _could_be(self, remote: RemoteBatch, pending: PendingBatch) -> bool:
+        return (remote.metadata or {}).get(self._LABEL) == pending.token
+
+    def _result_paths(self, remote: RemoteBatch) -> list[str]:
+        file_ids = filter(None, (remote.output_file_id, remote.error_file_id))
+        return [f"/files/{quote(file_id, safe='')}/content" for file_id in file_ids]
+
+    def _read(self, line: _ResultLine) -> Answer:
+        match line.response:
+            case {"status_code": HTTPStatus.OK, "body": body}:
+                return read_response("openai", body)
+            case {"status_code": int(status), "body": body}:
+                return read_failure(status, body)
+        return read_failure(HTTPStatus.OK, line.error)
+
+
+BATCH_APIS: dict[str, type[AnthropicBatches | OpenAIBatches]] = {
+    "anthropic": AnthropicBatches,
+    "openai": OpenAIBatches,
+}

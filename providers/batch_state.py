@@ -1,0 +1,65 @@
+"""The note on disk that lets a submitted batch outlive the process that submitted it."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, ValidationError
+
+from intake.errors import UserError
+from providers.requests import Job
+
+
+class Item(NamedTuple):
+    case_id: str
+    repeat: int
+    request_hash: str
+    worst_usd: float | None
+
+
+class PendingBatch(BaseModel, frozen=True):
+    """Saved before the batch is submitted, and again with its id. `token` marks the batch as ours."""
+
+    token: str
+    submitted_at: datetime
+    items: list[Item]
+    batch_id: str | None = None
+
+    @classmethod
+    def of(cls, items: list[Item]) -> Self:
+        return cls(token=uuid.uuid4().hex, submitted_at=datetime.now(UTC), items=items)
+
+    def items_by_id(self) -> dict[str, Item]:
+        """Case ids are free text, and a provider's item ids are not."""
+        return {f"{self.token}-{index}": item for index, item in enumerate(self.items)}
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"batch-{self.token}.json"
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = self.path(folder).with_suffix(".draft")
+        with draft.open("wb") as file:
+            file.write(self.model_dump_json().encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.path(folder))
+
+
+def pending_batches(folder: Path) -> Iterator[PendingBatch]:
+    for path in sorted(folder.glob("batch-*.json")):
+        try:
+            yield PendingBatch.model_validate_json(path.read_bytes())
+        except ValidationError:
+            raise UserError(
+                f"{path} is damaged. Delete it to give up that batch and ask its cases again."
+            ) from None
+
+
+def not_in(batches: Iterable[PendingBatch], jobs: Sequence[Job]) -> list[Job]:
+    """The jobs that none of the batches has already paid for."""
+    covered = {(item.case_id, item.repeat, item.request_hash) for batch in batches for item in batch.items}
+    return [job for job in jobs if (job.case_id, job.repeat, job.request.hash) not in covered]

@@ -1,0 +1,222 @@
+"""Asking through a provider's batch API, so that no restart submits or records anything twice."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Record, Stop
+from providers.batch_apis import BATCH_APIS, RemoteBatch
+from providers.batch_state import Item, PendingBatch, not_in, pending_batches
+from providers.connection import Connection, RequestFailed
+from providers.cost import Budget, load_tariff
+from providers.failures import stop_for
+from providers.interrupts import run_interruptibly
+from providers.models import Model
+from providers.pacing import retry_wait_s
+from providers.requests import Job
+from providers.settings import Limits
+
+# Well inside both providers' limits (OpenAI's are 50,000 and 200 MB), to bound what is held in memory.
+MOST_ITEMS = 10_000
+MOST_BYTES = 32_000_000
+_FIRST_POLL_S = 0.25
+_LONGEST_POLL_S = 60.0
+# Reading is free, and a wait of hours should outlast a blip.
+_EXTRA_READ_RETRIES = 4
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class BatchBook:
+    """Where a run keeps track of its batches.
+
+    `recorded(batch_id)` gives the (case_id, repeat) of that batch's attempts that are in the log already.
+    Only the log can know, as a crash may fall between recording an attempt and noting that it was.
+    """
+
+    state_dir: Path
+    recorded: Callable[[str], Container[tuple[str, int]]]
+    report: Callable[[str], None] = lambda progress: None
+
+
+def collect_batches(
+    model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record, book: BatchBook
+) -> tuple[Sequence[Job], Stop | None]:
+    """Wait for the batches that an earlier process left, and give the jobs that they did not cover."""
+    left = list(pending_batches(book.state_dir))
+    if not left:
+        return jobs, None
+    batching = _Batching(Connection(model, limits), limits, budget, record, book)
+    stop = batching.run(batching.resume(left))
+    return not_in(batching.submitted, jobs), stop
+
+
+def ask_in_batches(
+    model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record, book: BatchBook
+) -> Stop | None:
+    """Submit as many of the jobs as the budget allows, and wait for them. Use `collect_batches` first."""
+    if not jobs:
+        return None
+    budget.require_price(model)
+    batching = _Batching(Connection(model, limits), limits, budget, record, book)
+    return batching.run(batching.start(jobs))
+
+
+class _Batching:
+    def __init__(
+        self, connection: Connection, limits: Limits, budget: Budget, record: Record, book: BatchBook
+    ) -> None:
+        self._connection = connection
+        self._model = connection.model
+        self._api = BATCH_APIS[self._model.provider](connection)
+        self._tariff = load_tariff(self._model, batch=True)
+        self._limits = limits
+        self._budget = budget
+        self._record = record
+        self._book = book
+        self._stop: Stop | None = None
+        self.submitted: list[PendingBatch] = []
+
+    def run(self, submit: Awaitable[None]) -> Stop | None:
+        async def submit_and_collect() -> Stop | None:
+            async with self._connection:
+                try:
+                    await submit
+                    for pending in self.submitted:
+                        await self._collect(pending)
+                except RequestFailed as failed:
+                    return self._stop_after(failed.answer)
+            return self._stop
+
+        return run_interruptibly(submit_and_collect())
+
+    async def resume(self, left: list[PendingBatch]) -> None:
+        for pending in left:
+            batch_id = pending.batch_id or await self._find_lost(pending)
+            if batch_id is None:
+                pending.path(self._book.state_dir).unlink()
+                continue
+            self._note_submitted(pending, batch_id)
+            for item in pending.items:
+                self._budget.reserve(item.worst_usd)
+
+    async def start(self, jobs: Sequence[Job]) -> None:
+        for chunk in self._affordable_chunks(jobs):
+            pending = PendingBatch.of([item for item, _ in chunk])
+            pending.save(self._book.state_dir)
+            bodies = dict(zip(pending.items_by_id(), (body for _, body in chunk), strict=True))
+            self._note_submitted(pending, await self._submit(pending, bodies))
+
+    def _affordable_chunks(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Item, bytes]]]:
+        chunk: list[tuple[Item, bytes]] = []
+        size = 0
+        for job in jobs:
+            request, worst_usd = job.request, self._tariff.worst_usd(job.request)
+            self._stop = self._budget.refusal(worst_usd)
+            if self._stop:
+                break
+            if chunk and (len(chunk) == MOST_ITEMS or size + len(request.body) > MOST_BYTES):
+                yield chunk
+                chunk, size = [], 0
+            self._budget.reserve(worst_usd)
+            item = Item(job.case_id, job.repeat, request.hash, worst_usd)
+            chunk.append((item, request.body))
+            size += len(request.body)
+        if chunk:
+            yield chunk
+
+    async def _submit(self, pending: PendingBatch, bodies: dict[str, bytes]) -> str:
+        failures = 0
+        while True:
+            try:
+                return await self._api.submit(pending.token, bodies)
+            except RequestFailed as failed:
+                failures += 1
+                # After a timeout or a 500 the batch may exist all the same, so its note stays.
+                if failed.answer.outcome not in TRANSIENT:
+                    pending.path(self._book.state_dir).unlink()
+                    raise
+                if failures > self._limits.retries:
+                    raise
+                await asyncio.sleep(retry_wait_s(failures, failed.retry_after_s, self._limits))
+            if batch_id := await self._find_lost(pending):
+                return batch_id
+
+    async def _find_lost(self, pending: PendingBatch) -> str | None:
+        """The id of a batch whose submission went unconfirmed, or None if it never arrived."""
+        known = {batch.batch_id for batch in self.submitted}
+        for remote in await self._read(lambda: self._api.candidates(pending)):
+            if remote.id in known:
+                continue
+            # A label is proof. Without one, only the results show whose batch it is.
+            if remote.metadata or not (await self._outcome(remote.id))[1].keys().isdisjoint(
+                pending.items_by_id()
+            ):
+                return remote.id
+        return None
+
+    def _note_submitted(self, pending: PendingBatch, batch_id: str) -> None:
+        pending = pending.model_copy(update={"batch_id": batch_id})
+        pending.save(self._book.state_dir)
+        self.submitted.append(pending)
+
+    async def _outcome(self, batch_id: str) -> tuple[RemoteBatch, dict[str, Answer]]:
+        self._book.report(f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up.")
+        wait_s = _FIRST_POLL_S
+        while not (remote := await self._read(lambda: self._api.look_up(batch_id))).ended:
+            await asyncio.sleep(wait_s)
+            wait_s = min(wait_s * 1.5, _LONGEST_POLL_S)
+        return remote, await self._read(lambda: self._api.results(remote))
+
+    async def _collect(self, pending: PendingBatch) -> None:
+        batch_id = str(pending.batch_id)
+        remote, answers = await self._outcome(batch_id)
+        missing = self._api.missing_result(remote)
+        recorded = self._book.recorded(batch_id)
+        for item_id, item in pending.items_by_id().items():
+            answer = answers.get(item_id, missing)
+            cost_usd = self._tariff.billed_usd(answer)
+            self._budget.settle(item.worst_usd, cost_usd)
+            if answer.outcome in FATAL:
+                self._stop = stop_for(self._model, answer)
+            if (item.case_id, item.repeat) not in recorded:
+                self._record(
+                    Attempt(
+                        **vars(answer),
+                        case_id=item.case_id,
+                        repeat=item.repeat,
+                        request_hash=item.request_hash,
+                        attempt=1,
+                        started_at=pending.submitted_at,
+                        latency_ms=None,
+                        cost_usd=cost_usd,
+                        batch_id=batch_id,
+                    )
+                )
+        pending.path(self._book.state_dir).unlink()
+
+    async def _read(self, request: Callable[[], Awaitable[_Result]]) -> _Result:
+        for failures in range(1, self._limits.retries + _EXTRA_READ_RETRIES + 1):
+            try:
+                return await request()
+            except RequestFailed as failed:
+                if failed.answer.outcome not in TRANSIENT:
+                    raise
+                await asyncio.sleep(retry_wait_s(failures, failed.retry_after_s, self._limits))
+        return await request()
+
+    def _stop_after(self, failure: Answer) -> Stop:
+        """A 404 here is about the batch or the batch API, not the model."""
+        if failure.outcome != "unknown_model":
+            return stop_for(self._model, failure)
+        if any(pending_batches(self._book.state_dir)):
+            advice = (
+                f"does not know a batch that is noted in {self._book.state_dir} ({failure.detail}). "
+                "Use the key and address that submitted it, or delete its note to ask those cases again."
+            )
+        else:
+            advice = f"takes no batches ({failure.detail}). Run without --batch."
+        return Stop("rejected", f"{self._model.name} at {self._model.address} {advice}")

@@ -1,0 +1,96 @@
+"""Money before it is spent: an estimate for some jobs, and the caps that calls must fit under."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from intake.errors import UserError
+from providers.attempts import Stop
+from providers.models import Model
+from providers.requests import Job
+from providers.settings import Limits
+
+if TYPE_CHECKING:
+    from providers.pricing import Tariff
+
+# Snapshots are mostly digits and punctuation, which take more tokens than prose does.
+_BYTES_PER_TOKEN = 3
+_USUAL_OUTPUT_TOKENS = 400
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Tokens and `cost_usd` are guesses, and `worst_cost_usd` is a bound for one attempt at each job."""
+
+    calls: int
+    request_bytes: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    worst_cost_usd: float | None
+
+
+def load_tariff(model: Model, batch: bool = False) -> "Tariff":
+    """The price list takes a moment to import, so runs that ask no model never load it."""
+    from providers.pricing import Tariff
+
+    return Tariff(model, batch)
+
+
+def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate:
+    tariff = load_tariff(model, batch)
+    requests = [job.request for job in jobs]
+    inputs = [len(request.body) // _BYTES_PER_TOKEN for request in requests]
+    outputs = [min(_USUAL_OUTPUT_TOKENS, request.max_output_tokens) for request in requests]
+    return Estimate(
+        calls=len(jobs),
+        request_bytes=sum(len(request.body) for request in requests),
+        input_tokens=sum(inputs),
+        output_tokens=sum(outputs),
+        cost_usd=sum(filter(None, map(tariff.cost_usd, inputs, outputs)), 0.0) if tariff.known else None,
+        worst_cost_usd=sum(filter(None, map(tariff.worst_usd, requests)), 0.0) if tariff.known else None,
+    )
+
+
+class Budget:
+    """The caps in `limits`, across any number of asks in turn. `calls` and `spent_usd` may start above zero.
+
+    A call is charged its worst case before it is sent, and gets the difference back when its cost is
+    known. So no cap is passed, however many calls are in flight.
+    """
+
+    def __init__(self, limits: Limits, calls: int = 0, spent_usd: float = 0.0) -> None:
+        self.max_calls = limits.max_calls
+        self.max_cost_usd = limits.max_cost_usd
+        self.calls = calls
+        self.spent_usd = spent_usd
+
+    def require_price(self, model: Model) -> None:
+        if self.max_cost_usd is not None and not load_tariff(model).known:
+            raise UserError(
+                f"A cost cap needs a price, and none is known for {model.name}. "
+                "Give it a price under [models] in the settings, or use --max-calls."
+            )
+
+    def refusal(self, worst_usd: float | None) -> Stop | None:
+        """Why one more call does not fit, if it does not."""
+        if self.max_calls is not None and self.calls >= self.max_calls:
+            return Stop(
+                "max_calls", f"Stopped at the cap of {self.max_calls} calls. Raise --max-calls to go further."
+            )
+        if self.max_cost_usd is not None and self.spent_usd + (worst_usd or 0) > self.max_cost_usd:
+            return Stop(
+                "max_cost",
+                f"Stopped at the cost cap of ${self.max_cost_usd:g}: up to ${self.spent_usd:.4f} is spent, "
+                f"and the next call could cost ${worst_usd or 0:.4f}. "
+                "Raise --max-cost, or lower request.max_tokens.",
+            )
+        return None
+
+    def reserve(self, worst_usd: float | None) -> None:
+        self.calls += 1
+        self.spent_usd += worst_usd or 0
+
+    def settle(self, worst_usd: float | None, cost_usd: float | None) -> None:
+        if cost_usd is not None:
+            self.spent_usd = max(0.0, self.spent_usd + cost_usd - (worst_usd or 0))
