@@ -26,7 +26,7 @@ def schema_for(provider: ProviderName, schema: Any) -> Any:
     if not isinstance(schema, Mapping):
         return schema
 
-    sent = {}
+    sent: dict[str, Any] = {}
     for keyword, value in schema.items():
         if keyword in _HOLDS_NAMED_SCHEMAS:
             sent[keyword] = {name: schema_for(provider, part) for name, part in value.items()}

@@ -1,0 +1,107 @@
+"""Where keys go, and where they must not."""
+
+import subprocess
+import sys
+
+import pytest
+
+from intake.errors import UserError
+from providers.settings import ModelSettings
+from tests.loopback import KEY, Loopback, Reply, error
+
+AMBIENT = {
+    "OPENAI_ORG_ID": "ambient-organisation",
+    "OPENAI_PROJECT_ID": "ambient-project",
+    "OPENAI_ADMIN_KEY": "ambient-admin",
+    "OPENAI_CUSTOM_HEADERS": "X-Gateway: ambient-gateway\nAuthorization: Bearer ambient-bearer",
+    "ANTHROPIC_AUTH_TOKEN": "ambient-token",
+    "ANTHROPIC_CUSTOM_HEADERS": "X-Gateway: ambient-gateway\nX-Api-Key: ambient-key",
+}
+
+
+@pytest.fixture
+def ambient(monkeypatch):
+    for name, value in AMBIENT.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_the_usual_address_gets_the_usual_key(ask, server):
+    ask(1)
+    assert server.calls[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("own_key", [None, "its-own-key"])
+def test_a_named_model_gets_its_own_key_and_nothing_else(
+    asker_for, provider, server, ambient, monkeypatch, own_key, batch
+):
+    monkeypatch.setenv("LOCAL_KEY", "its-own-key")
+    with Loopback() as local:
+        settings = ModelSettings(
+            provider=provider,
+            model="m",
+            base_url=local.env()[f"{provider.upper()}_BASE_URL"],
+            api_key_env=own_key and "LOCAL_KEY",
+        )
+        ask = asker_for("local", local=settings)
+        ask(1, batch=batch)
+    assert ask.outcomes == ["ok"]
+    assert not server.requests
+    for _, _, headers in local.requests:
+        assert headers.get("authorization") == (own_key and f"Bearer {own_key}")
+        assert KEY not in str(headers)
+        assert "ambient" not in str(headers)
+
+
+def test_a_redirect_is_not_followed(ask, server):
+    with Loopback() as elsewhere:
+        server.script(Reply(status=307, headers={"Location": f"{elsewhere.url}/v1/messages"}))
+        assert ask(5).reason == "redirected"
+    assert not elsewhere.requests
+
+
+def test_secrets_that_a_server_echoes_are_hidden(ask, server, ambient):
+    server.script(
+        Reply(text=f"your key is {KEY}", stop=KEY),
+        Reply(status=500, body=("x" * 375 + KEY).encode()),
+        Reply(headers={f"bad header {KEY}": "x"}),
+        error(200, {"nested": KEY}),
+        error(401, f"{KEY} and ambient-gateway are wrong", code=KEY),
+    )
+    stop = ask(5, concurrency=1, retries=0)
+    assert ask.outcomes == ["ok", "server_error", "network_error", "server_error", "bad_key"]
+    assert ask.attempts[0].reply == "your key is [hidden]"
+    everything = repr((stop, ask.attempts, ask.model))
+    assert KEY[:10] not in everything
+    assert "ambient" not in everything
+
+
+def test_a_placeholder_key_does_not_corrupt_replies(ask_one_sdk, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    server.script(Reply(text="none were pruned"))
+    ask_one_sdk(1)
+    assert ask_one_sdk.attempts[0].reply == "none were pruned"
+
+
+def test_a_client_that_cannot_be_built_is_a_one_line_error(ask, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    with pytest.raises(UserError, match="certificate") as raised:
+        ask(1)
+    assert raised.value.__context__ is None
+
+
+def test_only_the_sdk_in_use_is_imported(server):
+    script = """
+import sys
+import providers.calls
+from providers.connection import Connection
+from providers.models import resolve_model
+from providers.settings import Limits
+
+heavy = {"anthropic", "openai", "genai_prices"}
+print(heavy & set(sys.modules))
+Connection(resolve_model("openai", {}), Limits())
+print(heavy & set(sys.modules))
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert printed.stdout.splitlines() == ["set()", "{'openai'}"]
