@@ -1,0 +1,108 @@
+"""The checks that settings can ask for in a user's suite."""
+
+import json
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from intake.errors import UserError
+from scoring.custom.settings import SuiteSettings
+from scoring.reading.dates import Date
+from scoring.reading.figures import Figure
+from scoring.reading.grounding import Grounds, ground_texts
+from scoring.reading.length import check_length
+from scoring.reading.mentions import Mention, find_mentions
+from scoring.replies import texts_of
+from scoring.suite import Finding, Judgement, Reply, Snapshot
+
+_MISSING = object()
+
+
+def check_names(settings: SuiteSettings) -> tuple[str, ...]:
+    asked_for = {
+        "grounded": settings.grounded,
+        "length": settings.min_words is not None or settings.max_words is not None,
+        "equal": settings.equal,
+        "stated": settings.stated,
+    }
+    return tuple(name for name, asked in asked_for.items() if asked)
+
+
+def snapshot_problems(snapshot: Snapshot, settings: SuiteSettings) -> Iterator[str]:
+    """What keeps the checks from being made against this snapshot."""
+    for path in (*settings.equal.values(), *settings.stated):
+        if _value_at(snapshot, path) is _MISSING:
+            yield f"the snapshot has no field {path!r}, which a check needs"
+    for path in settings.stated:
+        figure = _value_at(snapshot, path)
+        is_figure = type(figure) in (int, float) or (
+            isinstance(figure, str) and len(find_mentions(figure)) == 1
+        )
+        if not (is_figure or figure is None):
+            yield f"{path!r} must be stated, but is not one number, date or time"
+
+
+def judge(settings: SuiteSettings, reply: Reply, snapshot: Snapshot) -> Judgement:
+    for problem in snapshot_problems(snapshot, settings):
+        raise UserError(f"Cannot score the reply: {problem}; mend the snapshot, or the suite's settings.")
+    texts = dict(texts_of(reply))
+    grounding = ground_texts(texts, Grounds(snapshot)) if settings.grounded else Judgement()
+    findings = [*grounding.findings, *_unequal(reply, snapshot, settings)]
+    findings += check_length(texts.values(), settings.min_words or 0, settings.max_words or sys.maxsize)
+    figures = {path: figure for path in settings.stated if (figure := _value_at(snapshot, path)) is not None}
+    for path, figure in figures.items():
+        findings += _unstated(texts, settings.stated[path], path, figure)
+    return Judgement(
+        findings, grounding.claims, frozenset(["stated"] if settings.stated and not figures else [])
+    )
+
+
+def _value_at(value: Any, path: str) -> Any:
+    """What a dotted path such as `lines.0.amount` leads to, or `_MISSING`."""
+    for key in path.split("."):
+        if isinstance(value, Mapping):
+            value = value.get(key, _MISSING)
+        elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return _MISSING
+    return value
+
+
+def _unequal(reply: Reply, snapshot: Snapshot, settings: SuiteSettings) -> Iterator[Finding]:
+    for field, path in settings.equal.items():
+        claimed, truth = _value_at(reply, field), _value_at(snapshot, path)
+        if not _are_equal(claimed, truth):
+            yield Finding(
+                "equal", "wrong_value", field, 0, len(_shown(claimed)), _shown(claimed), _shown(truth)
+            )
+
+
+def _are_equal(claimed: Any, truth: Any) -> bool:
+    if {type(claimed), type(truth)} in ({float}, {float, int}):
+        # A sum of cents can be a last binary digit away from the decimal that a model writes.
+        return math.isclose(claimed, truth, rel_tol=1e-14)
+    return type(claimed) is type(truth) and bool(claimed == truth)
+
+
+def _shown(value: Any) -> str:
+    if value is _MISSING:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _unstated(texts: Mapping[str, str], fields: tuple[str, ...], path: str, figure: Any) -> Iterator[Finding]:
+    grounds, kind = Grounds(figure), type(find_mentions(figure)[0]) if isinstance(figure, str) else Figure
+    within = tuple(f"{field}." for field in fields)
+    for field, text in texts.items():
+        if fields and not f"{field}.".startswith(within):
+            continue
+        if any(_is_whole(said, kind) and grounds.holds(said, text) for said in find_mentions(text)):
+            return
+    yield Finding("stated", "not_stated", next(iter(fields or texts), ""), 0, 0, "", f"{path}: {figure}")
+
+
+def _is_whole(mention: Mention, kind: type) -> bool:
+    """A month alone does not state a date."""
+    return isinstance(mention, kind) and not (isinstance(mention, Date) and mention.readings[0][2] == 0)

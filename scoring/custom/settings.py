@@ -1,0 +1,35 @@
+"""What users can say about a suite of their own: the `[suites.NAME]` settings."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, model_validator
+
+
+class SuiteSettings(BaseModel):
+    """`folder` is by default the suite's name, and the four files are looked for inside it.
+
+    `equal` maps a reply field to the snapshot field that it must equal. `stated` maps a snapshot figure
+    to the reply fields that may state it, where an empty list means any. Dots lead into nested fields.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    folder: Path | None = None
+    prompt: Path = Path("prompt.md")
+    reply_schema: Path = Path("schema.json")
+    snapshots: Path = Path("snapshots.jsonl")
+    # A hook is code, so it runs only when the settings name it.
+    hook: Path | None = None
+
+    grounded: bool = True
+    min_words: NonNegativeInt | None = None
+    max_words: PositiveInt | None = None
+    equal: dict[str, str] = {}
+    stated: dict[str, tuple[str, ...]] = {}
+
+    @model_validator(mode="after")
+    def _some_length_passes(self) -> Self:
+        if self.max_words is not None and (self.min_words or 0) > self.max_words:
+            raise ValueError("min_words is over max_words, so no reply could pass")
+        return self

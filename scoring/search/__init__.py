@@ -1,0 +1,1 @@
+"""The search suite: explaining a k-d tree search."""

@@ -1,0 +1,37 @@
+"""The search suite, put together."""
+
+import json
+from pathlib import Path
+
+from scoring.search.checks import CHECKS, judge
+from scoring.search.faults import FAULTS
+from scoring.search.template import write_reply
+from scoring.suite import Snapshot, Suite, compact_json
+from scoring.version import scorer_version
+
+_HERE = Path(__file__).parent
+
+
+def render(snapshot: Snapshot) -> str:
+    """The snapshot as JSON, but for its steps: those follow as CSV, which is smaller and a line to a step."""
+    trace = dict(snapshot["trace"])
+    table = [trace.pop("columns"), *trace.pop("rows")]
+    lines = [compact_json({**snapshot, "trace": trace}), "", *(",".join(map(str, row)) for row in table)]
+    if trace["cut"]:
+        lines.append(
+            f"The trace is cut here, after {trace['steps_sent']} of {snapshot['totals']['steps']} steps."
+        )
+    return "\n".join(lines)
+
+
+SUITE = Suite(
+    name="search",
+    version=scorer_version(_HERE),
+    prompt=(_HERE / "prompt.md").read_text(encoding="utf-8"),
+    schema=json.loads((_HERE / "schema.json").read_text(encoding="utf-8")),
+    checks=CHECKS,
+    judge=judge,
+    render=render,
+    templates={"plain": write_reply},
+    faults=FAULTS,
+)
