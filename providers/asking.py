@@ -124,7 +124,7 @@ class _Asking:
                 case_id=this.job.case_id,
                 repeat=this.job.repeat,
                 request_hash=this.job.request.hash,
-                attempt=this.number,
+                attempt=this.job.earlier_attempts + this.number,
                 started_at=started_at,
                 latency_ms=(time.perf_counter() - started) * 1000,
                 cost_usd=self._tariff.billed_usd(answer),

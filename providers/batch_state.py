@@ -17,6 +17,7 @@ class Item(NamedTuple):
     case_id: str
     repeat: int
     request_hash: str
+    attempt: int
     worst_usd: float | None
 
 

@@ -122,7 +122,7 @@ class _Batching:
                 yield chunk
                 chunk, size = [], 0
             self._budget.reserve(worst_usd)
-            item = Item(job.case_id, job.repeat, request.hash, worst_usd)
+            item = Item(job.case_id, job.repeat, request.hash, job.earlier_attempts + 1, worst_usd)
             chunk.append((item, request.body))
             size += len(request.body)
         if chunk:
@@ -189,7 +189,7 @@ class _Batching:
                         case_id=item.case_id,
                         repeat=item.repeat,
                         request_hash=item.request_hash,
-                        attempt=1,
+                        attempt=item.attempt,
                         started_at=pending.submitted_at,
                         latency_ms=None,
                         cost_usd=cost_usd,

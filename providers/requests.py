@@ -24,11 +24,12 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One reply to get. The repeats of a case can share its request."""
+    """One reply to get. Its attempts are numbered on from `earlier_attempts`."""
 
     case_id: str
     repeat: int
     request: Request
+    earlier_attempts: int = 0
 
 
 def build_request(

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -126,3 +127,9 @@ def test_nothing_more_is_asked_once_the_log_cannot_be_written(ask_one_sdk, serve
     with pytest.raises(OSError, match="disk full"):
         ask_one_sdk(100)
     assert len(server.calls) == 1
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_attempts_are_numbered_on_from_an_earlier_process(ask_one_sdk, batch):
+    ask_one_sdk([replace(ask_one_sdk.jobs(1)[0], earlier_attempts=2)], batch=batch)
+    assert ask_one_sdk.attempts[0].attempt == 3
