@@ -22,7 +22,8 @@ class ScoredHome:
         key = {"suite": suite, "set_hash": f"{snapshots}-{prompt}-{len(settings)}"}
         self.current[suite] = key
         parts = {"snapshots_hash": snapshots, "prompt_version": prompt, "settings": settings}
-        self._add(SETS, [key | parts | {"cases": CASES, "system_prompt": prompt, "generated": True}])
+        wording = {"system_prompt": prompt, "reply_schema": '{"type": "object", "properties": {}}'}
+        self._add(SETS, [key | parts | wording | {"cases": CASES, "generated": True}])
         cases = [
             {"case_id": f"c{n}", "position": n, "edge": n >= CASES - EDGE_CASES, "user_prompt": "word " * 400}
             for n in range(CASES)
@@ -49,7 +50,7 @@ class ScoredHome:
         self._add(SCORES, scores)
         self._add(CALLS, [run | {"case_id": f"c{n}", "outcome": "server", "answered": False} for n in errors])
         spending = {} if rule_written else {"cost_per_reply_usd": 0.002, "latency_median_ms": 1250.0}
-        self._add(RUN_STATISTICS, [{"run_id": run["run_id"], "scorer_version": scorer} | spending])
+        self._add(RUN_STATISTICS, [run | spending | {"graded": len(scores), "scorer_version": scorer}])
         return run["run_id"]
 
     def _add(self, table, rows, whole=False):

@@ -82,10 +82,7 @@ def choose(runs: Sequence[Run], names: Sequence[str], suite: str | None, across_
         for each in suites:
             own = [run for run in runs if (run.suite, run.model) == (each, name)]
             chosen += [run for run in current if (run.suite, run.model) == (each, name)] or own[:1]
-    chosen = list(dict.fromkeys(chosen))
-    if len(set(names)) > 1 and len({run.suite for run in chosen}) == len(chosen) > 1:
-        raise UserError(f"{' and '.join(names)} ran on different suites; name runs of one suite.")
-    return chosen
+    return list(dict.fromkeys(chosen))
 
 
 def require_known(runs: Sequence[Run], name: str) -> None:

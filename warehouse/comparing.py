@@ -89,17 +89,19 @@ def _rank(result: Result) -> tuple[bool, bool, float, str]:
 
 
 def compare_pairs(results: Sequence[Result]) -> list[Pair]:
-    """Test every pair, with Holm's adjustment.
+    pairs = list(combinations(results, 2))
+    tests = [paired(a.counts, b.counts) for a, b in pairs]
+    p_holm = adjusted_p(tests, [a.run.rule_written or b.run.rule_written for a, b in pairs])
+    return [Pair(a.run, b.run, test, p) for (a, b), test, p in zip(pairs, tests, p_holm, strict=True)]
 
-    Pairs with a rule-written baseline are adjusted as a family of their own, so that a baseline lying in
-    the home cannot weaken a test between models. A pair with no case in common is no test at all.
+
+def adjusted_p(tests: Sequence[Paired], with_rule_written: Sequence[bool]) -> list[float]:
+    """Holm's adjustment, apart for the pairs of models and the pairs with a rule-written baseline.
+
+    So a baseline lying in the home cannot weaken a test between models. Nor can a run with nothing graded.
     """
-    families = defaultdict(list)
-    for a, b in combinations(results, 2):
-        test = paired(a.counts, b.counts)
-        families[not test.cases, a.run.rule_written or b.run.rule_written].append((a.run, b.run, test))
-    return [
-        Pair(a, b, test, p_holm)
-        for _, family in sorted(families.items())
-        for (a, b, test), p_holm in zip(family, holm([test.p_value for *_, test in family]), strict=True)
-    ]
+    adjusted: dict[int, float] = {}
+    for family in (False, True):
+        members = [n for n, test in enumerate(tests) if test.cases and with_rule_written[n] == family]
+        adjusted.update(zip(members, holm([tests[n].p_value for n in members]), strict=True))
+    return [adjusted.get(n, 1.0) for n in range(len(tests))]

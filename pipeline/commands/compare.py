@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from intake.errors import UserError
 from pipeline.commands.options import DEFAULT_HOME, HomeOption
 from pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
 
@@ -33,7 +34,9 @@ def compare(
     gate = Gate(min_rate, baseline)
     summary = summarise(home, names or (), gate, suite=suite, across_prompts=across_prompts)
     if not gate and not any(each.pairs for each in summary.suites):
-        # The only runs to compare with are stale ones, so say why they will not do.
+        # Nothing could be paired. If that is for want of comparable runs, say so.
+        if len(set(names or ())) > 1 and len(summary.suites) > 1:
+            raise UserError("Those runs are of different suites; name runs of one suite.")
         for each in summary.suites:
             require_comparable([each.results[0].run, *each.left_out[:1]], across_prompts)
     if as_json:

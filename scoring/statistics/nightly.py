@@ -60,9 +60,12 @@ def nightly(baseline: Counts, tonight: Counts, earlier: Sequence[Counts] = ()) -
     cases = sorted(case for case, (_, asked) in baseline.items() if asked and tonight.get(case, (0, 0))[1])
     if not cases:
         return Nightly(False, 1.0, level(len(earlier) + 1), 1, 1, None, None)
-    counts = np.array([[run.get(case, (0, 0)) for case in cases] for run in (baseline, *earlier, tonight)])
-    passed, asked = counts[..., 0], counts[..., 1]
-    failing = np.divide(asked - passed, asked, out=np.full(asked.shape, np.nan), where=asked > 0)
+    runs = (baseline, *earlier, tonight)
+    failing = np.full((len(runs), len(cases)), np.nan)
+    for night, run in enumerate(runs):
+        if night <= REFERENCE_NIGHTS or night >= len(runs) - max(WINDOWS):
+            passed, asked = np.array([run.get(case, (0, 0)) for case in cases]).T
+            np.divide(asked - passed, asked, out=failing[night], where=asked > 0)
     reference = [0]
     for night in range(1, min(len(earlier), REFERENCE_NIGHTS) + 1):
         if not judge_night(failing[: night + 1], reference).alarm:

@@ -1,0 +1,3 @@
+FROM scores
+WHERE suite = coalesce($suite, suite) AND run_id = coalesce($run, run_id)
+ORDER BY run_id, case_id, repeat
