@@ -52,7 +52,7 @@ def result_metadata(ws: Workspace, step: Step, result: Result) -> dict[str, Any]
 def _runs(ws: Workspace, suite: str) -> dict[str, Any]:
     """The latest runs, with each current rate as a number too, which the UI plots over time."""
     with views.connect(ws.store.home) as connection:
-        runs = connection.execute(_RUNS, [suite]).to_arrow_table().to_pylist()
+        runs = connection.sql(_RUNS, params=[suite]).to_arrow_table().to_pylist()
         [(count, stale, cost_usd)] = connection.execute(
             "SELECT count(*), count(*) FILTER (stale), if(count(*) = count(cost_usd), sum(cost_usd), NULL) "
             "FROM runs WHERE suite = ?",

@@ -8,7 +8,6 @@ and only a new series asks everything afresh.
 import datetime as dt
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -62,16 +61,15 @@ class Plan:
 
     def owed(self, store: Store) -> list[Job]:
         """A job for each reply that the series lacks, every case's first before any second."""
-        attempts, answered = Counter[tuple[str, int]](), set()
         columns = ["case_id", "repeat", "request_hash", "answered"]
-        calls = store.read(CALLS, columns, series_id=self.run.series_id)
-        for case_id, repeat, request_hash, ok in zip(*calls.to_pydict().values(), strict=True):
-            if self.request_hashes.get(case_id) == request_hash:
-                attempts[case_id, repeat] += 1
-                if ok:
-                    answered.add((case_id, repeat))
+        calls = store.read(CALLS, columns, series_id=self.run.series_id).to_pydict()
+        answered = {
+            (case_id, repeat)
+            for case_id, repeat, request_hash, ok in zip(*calls.values(), strict=True)
+            if ok and self.request_hashes.get(case_id) == request_hash
+        }
         return [
-            Job(case_id, repeat, request, attempts[case_id, repeat])
+            Job(case_id, repeat, request)
             for repeat in range(1, self.run.repeats + 1)
             for case_id, request in self.requests.items()
             if (case_id, repeat) not in answered

@@ -68,7 +68,8 @@ class Suite:
 
     `prompt` is the system message and `render(snapshot)` the user message. `checks` leaves out
     `valid_reply`, which every suite has. `version` changes whenever a verdict could. The first of
-    `templates` is the `template` baseline, and the one that faults are planted in.
+    `templates` is the `template` baseline, and the one that faults are planted in. `combined` names
+    groups of checks whose joint pass rate is worth a figure of its own.
     """
 
     name: str
@@ -80,3 +81,4 @@ class Suite:
     render: Callable[[Snapshot], str] = compact_json
     templates: Mapping[str, Callable[[Snapshot], Reply]] = field(default_factory=dict)
     faults: tuple[Fault, ...] = ()
+    combined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -13,6 +13,7 @@ from assets.runs import AGAIN, Plan, launch_plans, plans, register, stored_runs
 from assets.workspace import Workspace
 from intake.errors import UserError
 from providers.attempts import GRADED, Attempt, Record, Stop
+from providers.batch_state import pending_batches
 from providers.cost import Budget, estimate
 from providers.models import Model
 from providers.requests import Job
@@ -52,11 +53,13 @@ def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
         build=build,
         checks=(COMPLETE,),
         suite=suite,
-        due=lambda ws: any(not p.is_registered(ws.store) or p.owed(ws.store) for p in plans(ws, [prompts])),
+        due=lambda ws: any(
+            not p.is_registered(ws.store) or _has_work(ws.store, p) for p in plans(ws, [prompts])
+        ),
     )
 
 
-def stops(ws: Workspace) -> dict[str, str]:
+def stops(ws: Workspace) -> dict[str, Stop]:
     """Why each model that was given up on in this launch was given up on."""
     return ws.once(("stops",), dict)
 
@@ -65,10 +68,15 @@ def batch_folder(store: Store, plan: Plan) -> Path:
     return store.home / "batches" / plan.run.series_id
 
 
+def _has_work(store: Store, plan: Plan) -> bool:
+    """A batch that is paid for is collected even if the set has moved on."""
+    return bool(plan.owed(store)) or any(pending_batches(batch_folder(store, plan)))
+
+
 def _fill(ws: Workspace, plan: Plan) -> str | None:
     """Ask for what the run is owed. Says so if some of it is still owed afterwards."""
     run = plan.run
-    if not plan.owed(ws.store):
+    if not _has_work(ws.store, plan):
         return None
     # Steps of one capped launch take turns, so that each knows what the others spent.
     limits = ws.settings.limits
@@ -85,12 +93,13 @@ def _fill(ws: Workspace, plan: Plan) -> str | None:
         elif run.model not in stops(ws):
             try:
                 if stop := _ask(ws, plan, plan.model, jobs, record):
-                    stops(ws)[run.model] = stop.message
+                    stops(ws)[run.model] = stop
             except UserError as error:
-                stops(ws)[run.model] = str(error)
+                stops(ws)[run.model] = Stop("rejected", str(error))
     if not (owed := plan.owed(ws.store)):
         return None
-    reason = stops(ws).get(run.model, "See the outcome column of `calls`, and launch again to continue.")
+    stop = stops(ws).get(run.model)
+    reason = stop.message if stop else "See the outcome column of `calls`, and launch again to continue."
     return f"{run.run_id} is incomplete: {len(owed)} replies were not graded. {reason}"
 
 
@@ -103,21 +112,16 @@ def _holding(ws: Workspace, lock: BaseFileLock) -> AcquireReturnProxy:
 
 
 def _ask(ws: Workspace, plan: Plan, model: Model, jobs: Sequence[Job], record: Record) -> Stop | None:
-    from providers.asking import ask
-    from providers.batches import BatchBook, ask_in_batches, collect_batches
+    from providers.batches import BatchBook
+    from providers.calls import get_replies
 
     def recorded(batch_id: str) -> set[tuple[str, int]]:
         rows = ws.store.read(CALLS, ["case_id", "repeat"], batch_id=batch_id)
         return set(zip(*rows.to_pydict().values(), strict=True))
 
-    limits, budget = ws.settings.limits, _budget(ws, model, jobs)
     book = BatchBook(batch_folder(ws.store, plan), recorded, ws.progress.say)
-    jobs, stop = collect_batches(model, jobs, limits, budget, record, book)
-    if stop:
-        return stop
-    if ws.launch.batch:
-        return ask_in_batches(model, jobs, limits, budget, record, book)
-    return ask(model, jobs, limits, budget, record)
+    budget = _budget(ws, model, jobs)
+    return get_replies(model, jobs, ws.settings.limits, budget, record, book, batch=ws.launch.batch)
 
 
 def _budget(ws: Workspace, model: Model, jobs: Sequence[Job]) -> Budget:
@@ -165,7 +169,7 @@ def _recorder(ws: Workspace, plan: Plan, log: Journal, total: int) -> Record:
         outcome: str = attempt.outcome
         detail = attempt.detail
         if outcome == "ok":
-            _, outcome, detail = parse_reply(attempt.reply, cases.schema)
+            _, outcome, detail = parse_reply(attempt.reply or "", cases.schema)
         log.append(
             {
                 **{name: value for name, value in vars(attempt).items() if name not in ("reply", "detail")},
@@ -175,6 +179,7 @@ def _recorder(ws: Workspace, plan: Plan, log: Journal, total: int) -> Record:
                 "prompt_hash": prompt_hashes.get(attempt.request_hash),
                 "started_at": attempt.started_at.astimezone(UTC).replace(tzinfo=None),
                 "outcome": outcome,
+                "provider_outcome": attempt.outcome,
                 "answered": attempt.outcome in GRADED,
                 "error": detail or None,
             }

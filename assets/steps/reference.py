@@ -10,15 +10,17 @@ from typing import Any
 from assets.graph import Check, Output, Step, code_hash
 from assets.runs import Run, model_name, stored_runs
 from assets.steps.scores import outdated, progress_write, recorded_bases
-from assets.steps.statistics import case_counts, paired_columns
+from assets.steps.statistics import paired_columns
 from assets.workspace import Workspace
 from scoring.sets import short_hash
 from scoring.statistics.nightly import nightly
 from scoring.statistics.paired import paired
+from warehouse.choosing import read_runs
+from warehouse.comparing import read_results
 from warehouse.schema import utc_now
 from warehouse.store import Store, Write
 from warehouse.tables.results import ALERTS, BASELINE_PINS, REFERENCE_HISTORY, RUN_STATISTICS
-from warehouse.tables.sets import SETS
+from warehouse.views import connect
 
 _CODE = ("assets/steps/reference.py", "scoring/statistics/*.py")
 _WEBHOOK_TIMEOUT_S = 10
@@ -81,26 +83,30 @@ def _bases(store: Store, suite: str) -> dict[Run, str]:
 
 def _judge(store: Store, suite: str, wanted: Sequence[Run]) -> Iterator[Row]:
     runs = stored_runs(store, suite=suite, model=[run.model for run in wanted])
-    ids = [run.run_id for run in runs]
-    counts = case_counts(store, ids)
-    figures = {row["run_id"]: row for row in store.read(RUN_STATISTICS, run_id=ids).to_pylist()}
-    sizes = dict(zip(*store.read(SETS, ["set_hash", "cases"], suite=suite).to_pydict().values(), strict=True))
-    pins = store.read(BASELINE_PINS, run_id=ids).sort_by("pinned_at").to_pylist()
-    runs = [run for run in runs if run.run_id in figures]
-    complete = {run for run in runs if figures[run.run_id]["graded"] == sizes[run.set_hash] * run.repeats}
+    ids = {run.run_id for run in runs}
+    with connect(store.home) as connection:
+        results = read_results(connection, [run for run in read_runs(connection) if run.run_id in ids])
+    counts = {result.run.run_id: result.counts for result in results}
+    answered_by = dict(
+        zip(*store.read(RUN_STATISTICS, ["run_id", "answered_by"]).to_pydict().values(), strict=True)
+    )
+    complete = {result.run.run_id for result in results if result.run.complete}
+    pins = store.read(BASELINE_PINS, run_id=list(ids)).sort_by("pinned_at").to_pylist()
     for run in wanted:
         before = [other for other in runs if other.model == run.model and other.started_at < run.started_at]
         nights = [other for other in before if other.origin == "reference"]
-        comparable = [other for other in nights if other.set_hash == run.set_hash and other in complete]
+        comparable = [
+            other for other in nights if other.set_hash == run.set_hash and other.run_id in complete
+        ]
         baseline = _pinned(run, before, pins) or next(iter(comparable), None)
         row = {
             "run_id": run.run_id,
-            **_model_change(run, nights or ([baseline] if baseline else []), figures),
+            **_model_change(run, nights or ([baseline] if baseline else []), answered_by),
         }
         if baseline:
             row |= paired_columns(paired(counts[run.run_id], counts[baseline.run_id]))
             row["baseline_run_id"] = baseline.run_id
-        if run not in complete:
+        if run.run_id not in complete:
             yield row | {
                 "status": "incomplete",
                 "reason": "Some cases were not graded, so it was not judged.",
@@ -120,9 +126,9 @@ def _pinned(run: Run, before: Sequence[Run], pins: Sequence[Row]) -> Run | None:
     return eligible[held[-1]] if held else None
 
 
-def _model_change(run: Run, earlier: Sequence[Run], figures: Mapping[str, Row]) -> Row:
-    now = figures[run.run_id]["answered_by"]
-    then = next(filter(None, (figures[other.run_id]["answered_by"] for other in reversed(earlier))), None)
+def _model_change(run: Run, earlier: Sequence[Run], answered_by: Mapping[str, str | None]) -> Row:
+    now = answered_by.get(run.run_id)
+    then = next(filter(None, (answered_by.get(other.run_id) for other in reversed(earlier))), None)
     return {
         "model_changed": bool(now and then and now != then),
         "previously_answered_by": then,

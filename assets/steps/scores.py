@@ -24,7 +24,7 @@ _CODE = ("assets/steps/scores.py",)
 _CHUNK = 2_000
 _CALL_COLUMNS = (
     *("call_id", "series_id", "case_id", "repeat", "request_hash", "answered"),
-    *("outcome", "raw_reply", "latency_ms", "answered_by", "cost_usd"),
+    *("provider_outcome", "raw_reply", "latency_ms", "answered_by", "cost_usd"),
 )
 
 
@@ -125,9 +125,7 @@ def _answers(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
 def _rows(
     suite: Suite, snapshot: Snapshot, call: dict[str, Any]
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    # Whether a reply parses is for today's scorer to say.
-    outcome = call["outcome"] if call["outcome"] in ("refusal", "cut_off") else "ok"
-    verdict = score_reply(suite, snapshot, call["raw_reply"], outcome)
+    verdict = score_reply(suite, snapshot, call["raw_reply"] or "", call["provider_outcome"])
     score = call | {
         "passed": verdict.passed,
         "outcome": verdict.outcome,

@@ -4,8 +4,8 @@ from assets.graph import Check, Output, Source, Step, file_hashes
 from assets.steps.sets import Case, draw_source, snapshots_write
 from assets.workspace import Workspace
 from scoring.sets import short_hash
-from spatial.point_files import point_files, read_points
 from spatial.places import Places
+from spatial.point_files import point_files, read_points
 from warehouse.store import Write
 from warehouse.tables import search as tables
 

@@ -100,7 +100,13 @@ def self_test_step(suite: str, prompts: Step, scorer: Source) -> Step:
         shared = {"suite": suite, "set_hash": cases.hash, "scorer_version": ws.suite(suite).version}
         trials = self_test(ws.suite(suite), cases.snapshots)
         rows = SELF_TEST.of(
-            {**shared, **vars(trial), "aimed": ",".join(trial.aimed), "fired": ",".join(trial.fired)}
+            {
+                **shared,
+                **vars(trial),
+                "ok": trial.ok,
+                "aimed": ",".join(trial.aimed),
+                "fired": ",".join(trial.fired),
+            }
             for trial in trials
         )
         misses = [

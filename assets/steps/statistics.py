@@ -1,8 +1,7 @@
 """For any suite: scores become rates with intervals, breakdowns and paired comparisons."""
 
-import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from assets.graph import Output, Step, code_hash
@@ -12,10 +11,14 @@ from assets.workspace import Workspace
 from scoring.sets import short_hash
 from scoring.statistics.bootstrap import mean_count, median_latency
 from scoring.statistics.intervals import rate
-from scoring.statistics.paired import Counts, Paired, holm, leader, paired
+from scoring.statistics.paired import Counts, Paired
+from scoring.suite import Suite
+from warehouse.choosing import read_runs
+from warehouse.comparing import compare_pairs, read_results
 from warehouse.store import Store, Write
 from warehouse.tables.results import BREAKDOWNS, COMPARISONS, RUN_STATISTICS, SCORES
 from warehouse.tables.sets import SET_CASES
+from warehouse.views import connect
 
 _CODE = ("assets/steps/statistics.py", "scoring/statistics/*.py")
 _SCORE_COLUMNS = (
@@ -42,9 +45,9 @@ def statistics_step(suite: str, scores: Step) -> Step:
         with ws.store.lock(f"results-{suite}"):
             basis = bases(ws)
             if runs := outdated(ws.store, "statistics", basis):
+                ws.store.commit(*_run_writes(ws.store, runs, ws.suite(suite)))
                 ws.store.commit(
-                    *_run_writes(ws.store, runs, ws.suite(suite).version),
-                    _comparisons_write(ws.store, suite, list(basis), {run.set_hash for run in runs}),
+                    _comparisons_write(ws.store, suite, {run.set_hash for run in runs}),
                     progress_write("statistics", {run: basis[run] for run in runs}),
                 )
         return Output(version=short_hash(list(basis.values())))
@@ -62,15 +65,6 @@ def statistics_step(suite: str, scores: Step) -> Step:
     )
 
 
-def case_counts(store: Store, run_ids: Sequence[str]) -> dict[str, Counts]:
-    """For each run, each case's replies that passed and replies graded."""
-    verdicts: dict[str, list[tuple[str, bool]]] = {run_id: [] for run_id in run_ids}
-    columns = store.read(SCORES, ["run_id", "case_id", "passed"], run_id=run_ids).to_pydict()
-    for run_id, case_id, passed in zip(*columns.values(), strict=True):
-        verdicts[run_id].append((case_id, passed))
-    return {run_id: _tally(found) for run_id, found in verdicts.items()}
-
-
 def paired_columns(result: Paired) -> Row:
     return vars(result) | {"ci_low": result.low, "ci_high": result.high}
 
@@ -78,7 +72,8 @@ def paired_columns(result: Paired) -> Row:
 class _Tallies:
     """One run's scores, gathered a reply at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, suite: Suite) -> None:
+        self.combined = suite.combined
         self.overall: dict[str, tuple[int, int]] = {}
         self.by_check: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
         self.ungrounded: dict[str, tuple[int, int]] = {}
@@ -92,6 +87,10 @@ class _Tallies:
         for check, result in score["checks"]:
             if result != "n/a":
                 _count(self.by_check[check], case_id, result == "pass")
+        for name, checks in self.combined.items():
+            _count(
+                self.by_check[name], case_id, not any((check, "fail") in score["checks"] for check in checks)
+            )
         if score["ungrounded"] is not None:
             _count(self.ungrounded, case_id, score["ungrounded"])
         if score["latency_ms"] is not None:
@@ -128,16 +127,14 @@ class _Tallies:
             yield {"dimension": dimension, "value": value, **_rate_columns(counts)}
 
 
-def _run_writes(store: Store, runs: Sequence[Run], scorer_version: str) -> list[Write]:
-    tallies = {run.run_id: _Tallies() for run in runs}
+def _run_writes(store: Store, runs: Sequence[Run], suite: Suite) -> list[Write]:
+    tallies = {run.run_id: _Tallies(suite) for run in runs}
     for batch in store.scan(SCORES, _SCORE_COLUMNS, run_id=list(tallies)):
         for score in batch.to_pylist():
             tallies[score["run_id"]].add(score)
-    labels = {
-        set_hash: _labels(store, runs[0].suite, set_hash) for set_hash in {run.set_hash for run in runs}
-    }
+    labels = {set_hash: _labels(store, suite.name, set_hash) for set_hash in {run.set_hash for run in runs}}
     figures = (
-        {"run_id": run_id, "scorer_version": scorer_version, **tally.figures()}
+        {"run_id": run_id, "scorer_version": suite.version, **tally.figures()}
         for run_id, tally in tallies.items()
     )
     parts = (vars(run) | part for run in runs for part in tallies[run.run_id].parts(labels[run.set_hash]))
@@ -153,30 +150,31 @@ def _labels(store: Store, suite: str, set_hash: str) -> dict[str, dict[str, str]
     return {row["case_id"]: dict(row["labels"], cases="edge" if row["edge"] else "typical") for row in rows}
 
 
-def _comparisons_write(store: Store, suite: str, runs: Sequence[Run], set_hashes: set[str]) -> Write:
-    rows = []
-    for set_hash in sorted(set_hashes):
-        latest = {run.model: run for run in runs if run.set_hash == set_hash}
-        counts = case_counts(store, [run.run_id for run in latest.values()])
-        pairs = list(itertools.combinations([latest[model] for model in sorted(latest)], 2))
-        results = [paired(counts[a.run_id], counts[b.run_id]) for a, b in pairs]
-        for (a, b), result, p_holm in zip(pairs, results, holm([r.p_value for r in results]), strict=True):
-            ahead = {"a": a.run_id, "b": b.run_id, None: None}[leader(result.difference, p_holm)]
-            names = {"run_a": a.run_id, "run_b": b.run_id, "model_a": a.model, "model_b": b.model}
-            rows.append(vars(a) | names | paired_columns(result) | {"p_holm": p_holm, "ahead": ahead})
+def _comparisons_write(store: Store, suite: str, set_hashes: set[str]) -> Write:
+    with connect(store.home) as connection:
+        latest = [run for run in read_runs(connection) if run.latest and run.suite == suite]
+        results = read_results(connection, [run for run in latest if run.set_hash in set_hashes])
+    rows = (
+        {
+            **paired_columns(pair.paired),
+            "suite": suite,
+            "set_hash": set_hash,
+            "run_a": pair.a.run_id,
+            "run_b": pair.b.run_id,
+            "model_a": pair.a.model,
+            "model_b": pair.b.model,
+            "p_holm": pair.p_holm,
+            "ahead": pair.ahead and pair.ahead.run_id,
+        }
+        for set_hash in sorted(set_hashes)
+        for pair in compare_pairs([result for result in results if result.run.set_hash == set_hash])
+    )
     return Write(COMPARISONS, COMPARISONS.of(rows), where={"suite": [suite], "set_hash": list(set_hashes)})
 
 
 def _count(counts: dict[str, tuple[int, int]], case_id: str, amount: int) -> None:
     total, asked = counts.get(case_id, (0, 0))
     counts[case_id] = (total + amount, asked + 1)
-
-
-def _tally(verdicts: Iterable[tuple[str, bool]]) -> Counts:
-    counts: dict[str, tuple[int, int]] = {}
-    for case_id, passed in verdicts:
-        _count(counts, case_id, passed)
-    return counts
 
 
 def _columns(counts: Counts) -> tuple[list[int], list[int]]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+ERROR_EXIT = 2
 DEFAULT_HOME = Path("results")
 
 HomeOption = Annotated[

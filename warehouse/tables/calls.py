@@ -62,6 +62,7 @@ CALLS = table(
     ("started_at", TIME, "When it began, in UTC."),
     LATENCY,
     ("outcome", TEXT, "ok, refusal, cut_off, bad_json or off_schema; or an error that is not graded."),
+    ("provider_outcome", TEXT, "The outcome by the provider's word alone, before the reply was parsed."),
     ("answered", BOOL, "True when the model answered, well or badly, so that the call can be graded."),
     ("raw_reply", TEXT, "The reply, as it came."),
     ("error", TEXT, "What went wrong."),

@@ -61,6 +61,7 @@ SELF_TEST = table(
     ("name", TEXT, "Which template or fault."),
     ("aimed", TEXT, "The checks that should catch the fault, comma-separated."),
     ("fired", TEXT, "The checks that failed, comma-separated."),
+    ("detail", TEXT, "For a miss, what the scorer found."),
     ("ok", BOOL, "True when the template passed, or an aimed check and no other caught the fault."),
 )
 

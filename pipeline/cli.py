@@ -1,0 +1,59 @@
+"""`explain-eval`: the list of commands, and how each of them ends."""
+
+import sys
+import traceback
+from importlib import import_module
+
+import typer
+
+from intake.errors import UserError
+from pipeline.commands.options import ERROR_EXIT
+from pipeline.terminal import printable
+
+# Each is the function of that name in the module of that name under pipeline/commands.
+COMMANDS = {
+    "Evaluate": ("run", "compare", "plan", "baseline", "ui"),
+    "Read the results": ("report", "review", "sql", "export"),
+    "Bring your own": ("fetch", "init", "score", "backtest"),
+}
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Measure whether a language model's explanations of computed results are true.",
+        no_args_is_help=True,
+        add_completion=False,
+        # Typer's own traceback can show local variables, and a key with them.
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in (name for names in COMMANDS.values() for name in names):
+        try:
+            app.command()(getattr(import_module(f"pipeline.commands.{name}"), name))
+        except ModuleNotFoundError:
+            pass
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="explain-eval")
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(
+            f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and free space."
+        )
+    except Exception:
+        # Python's own exit code, 1, would read as a failed gate.
+        traceback.print_exc()
+        _fail("This is a fault in explain-eval. Stored results are unharmed; please report the trace above.")
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(ERROR_EXIT)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""`explain-eval ui`."""
+
+import os
+import socket
+import sys
+from typing import Annotated
+
+import typer
+
+from pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
+
+_HOST = "127.0.0.1"
+
+
+def ui(
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="Port on 127.0.0.1.")] = 3000,
+    home: HomeOption = DEFAULT_HOME,
+    settings_file: SettingsOption = None,
+) -> None:
+    """Start the Dagster UI and its daemon, on the same results and history as `run`."""
+    from intake.errors import UserError
+    from pipeline.definitions import build_defs
+    from pipeline.instance import dagster_home
+    from pipeline.terminal import note
+
+    # Mistakes in the settings are easier to read here than in a code location's stack trace.
+    build_defs(home, settings_file)
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError:
+        raise UserError(f"Port {port} is in use. Stop what is on it, or give another with --port.") from None
+    instance = dagster_home(home)
+    environment = os.environ | {
+        "DAGSTER_HOME": str(instance),
+        "EXPLAIN_EVAL_HOME": str(home.resolve()),
+        # With the working folder on the path, a user's own assets.py or warehouse/ would shadow ours.
+        "PYTHONSAFEPATH": "1",
+    }
+    if settings_file:
+        environment["EXPLAIN_EVAL_SETTINGS"] = str(settings_file.resolve())
+    note(f"Starting the Dagster UI at http://{_HOST}:{port}/asset-groups. Ctrl-C stops it.")
+    location = ["--module-name", "pipeline.definitions", "--working-directory", str(instance)]
+    server = ["--host", _HOST, "--port", str(port), "--log-level", "warning"]
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, *server], environment)
