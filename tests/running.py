@@ -1,0 +1,37 @@
+"""Two ways for a test to fill a home: the real command, or its steps in this process, which is quicker."""
+
+import os
+import subprocess
+import sys
+
+from assets.catalogue import build_catalogue
+from assets.launch import Launch, Selection
+from assets.settings import Settings
+from assets.workspace import Workspace
+from warehouse.views import connect
+
+COMMAND = [sys.executable, "-P", "-m", "pipeline.cli"]
+
+
+def cli(*arguments, cwd, env=None, input=""):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        input=input,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
+def evaluate(home, suites=("dispatch",), settings=None, selection=None, report=False, **launch):
+    """Materialise what is due, without Dagster. Returns each step's result by name."""
+    ws = Workspace(home, settings or Settings(), Launch(selection=Selection(**selection or {}), **launch))
+    due = build_catalogue(ws.settings).due(ws, suites)
+    return {step.name: ws.materialize(step) for step in due if step.suite or report}
+
+
+def query(home, sql, *parameters):
+    with connect(home) as connection:
+        return connection.execute(sql, parameters).fetchall()
