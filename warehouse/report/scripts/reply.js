@@ -1,17 +1,12 @@
 // One reply: its text with each checked claim marked, and each fault with the true value.
 
 const MOST_CHARACTERS_SHOWN = 20_000;
+const MOST_FIELDS_SHOWN = 500;
+const CUT_SHORT = " … (the raw reply has the rest)";
 const CLAIM_TITLES = { supported: "Right", present: "In the snapshot, meaning not checked", faulty: "Wrong" };
 
 /** The reply's fields, or null if it did not fit the schema. */
-function parsedReply(reply) {
-  if (reply.outcome !== "ok") return null;
-  try {
-    return JSON.parse(reply.raw);
-  } catch {
-    return null;
-  }
-}
+const parsedReply = (reply) => (reply.outcome === "ok" ? JSON.parse(reply.raw) : null);
 
 /** [path, value] for each plain value, with paths as the scorer writes them: key_steps.2.why. */
 function leaves(value, path = []) {
@@ -34,7 +29,7 @@ function markedText(text, claims, findings) {
     const piece = characters.slice(start, end).join("");
     pieces.push(status ? element("span", { className: `claim ${status}`, title: CLAIM_TITLES[status] }, piece) : piece);
   }
-  return characters.length > statuses.length ? [...pieces, " … (the raw reply has the rest)"] : pieces;
+  return characters.length > statuses.length ? [...pieces, CUT_SHORT] : pieces;
 }
 
 function findingItem({ kind, claimed, check, truth }) {
@@ -80,7 +75,8 @@ function replyCard(reply, detail) {
   const full = replyDetail(detail, reply);
   const suite = suites.get(reply.run.suite);
   const parsed = parsedReply(full);
-  const fields = parsed === null ? [] : leaves(parsed);
+  const allFields = parsed === null ? [] : leaves(parsed);
+  const fields = allFields.slice(0, MOST_FIELDS_SHOWN);
   const claims = new Map(Object.entries(JSON.parse(full.claims)));
   const paths = new Set(fields.map(([path]) => path));
   const card = stamp("reply", {
@@ -100,6 +96,7 @@ function replyCard(reply, detail) {
     settings: suite.settings,
     raw: full.raw,
   });
+  if (fields.length < allFields.length) card.slots.fields.append(element("p", {}, CUT_SHORT));
   card.slots.key.hidden = parsed === null;
   return card;
 }
