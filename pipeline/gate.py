@@ -70,10 +70,12 @@ def find_baseline(runs: Sequence[Run], name: str, gated: Sequence[Run], across_p
         raise UserError(
             f"--baseline {name} has no other {suite} run to compare with; run it first, or give --suite."
         )
-    baseline = min(
-        options,
-        key=lambda run: (run.set_hash != newest.set_hash, run.snapshots_hash != newest.snapshots_hash),
-    )
+
+    def drawbacks(run: Run) -> tuple[bool, bool, bool]:
+        abandoned = not run.complete and not run.latest
+        return run.set_hash != newest.set_hash, run.snapshots_hash != newest.snapshots_hash, abandoned
+
+    baseline = min(options, key=drawbacks)
     require_comparable([baseline, *gated], across_prompts)
     return baseline
 

@@ -22,17 +22,18 @@ def print_summary(summary: Summary) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = min(console.width, WIDEST_TEXT)
     for suite in summary.suites:
+        if suite is not summary.suites[0]:
+            console.print()
         labels = _labels(suite)
         console.print(_heading(suite), style="bold")
         console.print(_ranking(suite, labels))
         if len(suite.pairs) > 1:
             console.print()
             console.print(_pairs(suite))
-        console.print()
-        remarks = list(_remarks(suite, labels))
-        if remarks:
-            console.print(*remarks, sep="\n", end="\n\n")
+        if remarks := list(_remarks(suite, labels)):
+            console.print("", *remarks, sep="\n")
     if summary.gate:
+        console.print()
         console.print(f"Gate {summary.status}", style="bold green" if summary.exit_code == 0 else "bold red")
         console.print(_rulings(summary))
 

@@ -13,7 +13,7 @@ from pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption,
 def compare(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[RUN_OR_MODEL]...", help="Run ids or models. By default, the current runs."),
+        typer.Argument(metavar="RUN_OR_MODEL", help="Run ids or models. By default, the current runs."),
     ] = None,
     suite: Annotated[str | None, typer.Option(metavar="NAME", help="Only this suite.")] = None,
     across_prompts: AcrossPromptsOption = False,

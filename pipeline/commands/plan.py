@@ -19,7 +19,7 @@ def plan(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[RUN_OR_MODEL]...", help="Earlier runs to learn from. By default, the two best models."
+            metavar="RUN_OR_MODEL", help="Earlier runs to learn from. By default, the two best models."
         ),
     ] = None,
     difference: Annotated[

@@ -87,7 +87,8 @@ def newcombe_bounds(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     correlation = np.divide(covariance, spread, out=np.zeros_like(spread), where=spread > 1e-12)
 
     def margin(x: Floats, y: Floats) -> Floats:
-        return np.sqrt(np.maximum(x**2 + y**2 - 2 * correlation * x * y, 0))
+        combined: Floats = np.sqrt(np.maximum(x**2 + y**2 - 2 * correlation * x * y, 0))
+        return combined
 
     (low_a, high_a), (low_b, high_b) = clustered_bounds(a), clustered_bounds(b)
     difference = mean_a - mean_b

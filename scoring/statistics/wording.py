@@ -48,7 +48,7 @@ def paired_sentence(
     if side:
         return (
             f"{name_a} is ahead of {name_b} {evidence}, by {difference * 100:.1f} points "
-            f"(95% interval {bounds}). That holds for cases like these, under this prompt."
+            f"(95% interval {bounds}). That holds only for cases like these."
         )
     caveat = (
         "A real difference may be too small for this many cases to show."

@@ -20,6 +20,12 @@ def test_a_model_is_held_to_its_own_earlier_run(home):
         assert f"significantly worse than {before}" in summary.as_json()["gate"]["rulings"][0]["reason"]
 
 
+def test_an_abandoned_run_is_passed_over_as_a_baseline(home):
+    home.run("model")
+    home.run("model", errors=range(20))
+    assert summarise(home.path, [home.run("model")], Gate(baseline="model")).exit_code == 0
+
+
 def test_an_incomplete_run_or_baseline_never_passes(home):
     partial, whole = home.run("partial", errors=[0]), home.run("whole")
     assert summarise(home.path, [partial]).exit_code == 3
