@@ -1,0 +1,177 @@
+"""`explain-eval backtest`: daily revenues straight from price files, with no home folder and no Dagster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from intake.errors import UserError
+from pipeline.commands.options import SettingsOption
+
+if TYPE_CHECKING:
+    from solvers.battery import Battery, Solver, Strategy
+    from solvers.market import Prices
+    from solvers.price_files import PriceHistory
+
+_LISTED_DAYS = 10
+_tell = partial(typer.echo, err=True)
+
+
+def _battery(about: str) -> Any:
+    return typer.Option(metavar="X", help=about, rich_help_panel="Battery")
+
+
+def _files(metavar: str, about: str) -> Any:
+    return typer.Option(metavar=metavar, help=about, rich_help_panel="Price files, where they do not show it")
+
+
+def backtest(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="CSV, xlsx, Parquet or zip files, or folders of them."),
+    ],
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="perfect_foresight, time_of_day or rolling_persistence; may repeat. Default: all.",
+        ),
+    ] = None,
+    interval_minutes: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Solve at 5, 15, 30 or 60. Default: 30, or 60 for hourly prices."),
+    ] = None,
+    solver: Annotated[
+        str | None, typer.Option(metavar="NAME", help="dp (the default) or highs. Both are exact.")
+    ] = None,
+    power_mw: Annotated[float | None, _battery("Most power in or out.")] = None,
+    capacity_mwh: Annotated[float | None, _battery("Most energy stored.")] = None,
+    charge_efficiency: Annotated[float | None, _battery("A fraction, such as 0.9.")] = None,
+    discharge_efficiency: Annotated[float | None, _battery("A fraction, such as 0.9.")] = None,
+    loss_factor: Annotated[float | None, _battery("Multiplies what is paid and earned.")] = None,
+    cycle_limit: Annotated[float | None, _battery("Most full cycles in a day.")] = None,
+    region: Annotated[str | None, _files("NAME", "The region or zone, if there are several.")] = None,
+    time_column: Annotated[str | None, _files("NAME", "The column of time stamps.")] = None,
+    date_column: Annotated[
+        str | None, _files("NAME", "The column of dates, if apart from the times.")
+    ] = None,
+    price_column: Annotated[str | None, _files("NAME", "The column of prices per MWh.")] = None,
+    region_column: Annotated[str | None, _files("NAME", "The column of regions.")] = None,
+    stamps: Annotated[str | None, _files("start|end", "Whether a stamp starts or ends its interval.")] = None,
+    time_zone: Annotated[str | None, _files("ZONE", "The market's, such as Europe/Berlin or UTC+10.")] = None,
+    currency: Annotated[str | None, _files("CODE", "Such as EUR.")] = None,
+    date_order: Annotated[str | None, _files("ORDER", "day-first or month-first, for 01/02/2025.")] = None,
+    decimal: Annotated[str | None, _files("point|comma", "The decimal mark, for 1,234.")] = None,
+    sheet: Annotated[str | None, _files("NAME", "The one sheet of a workbook to read.")] = None,
+    encoding: Annotated[str | None, _files("NAME", "Of text that is not UTF-8, such as cp1252.")] = None,
+    settings: SettingsOption = None,
+) -> None:
+    """Print a battery's revenue for each complete day of prices, as CSV.
+
+    Revenue is before fixed O&M. Flags outrank the settings file.
+    """
+    from assets.settings import load_settings, with_changes
+    from solvers.price_files import read_history
+
+    place = "backtest"
+    chosen = with_changes(load_settings(settings), place, solver=solver)
+    strategies = _strategies(strategy)
+    battery = with_changes(
+        chosen.battery,
+        place,
+        power_mw=power_mw,
+        capacity_mwh=capacity_mwh,
+        charge_efficiency=charge_efficiency,
+        discharge_efficiency=discharge_efficiency,
+        loss_factor=loss_factor,
+        cycle_limit=cycle_limit,
+    )
+    fmt = with_changes(
+        chosen.prices,
+        place,
+        interval_minutes=interval_minutes,
+        region=region,
+        time_column=time_column,
+        date_column=date_column,
+        price_column=price_column,
+        region_column=region_column,
+        stamps=stamps,
+        time_zone=time_zone,
+        currency=currency,
+        date_order=date_order,
+        decimal=decimal,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    history = read_history(paths, fmt)
+    prices = history.at_interval(fmt.interval_minutes)
+    for note in (*_price_notes(history, prices), *_strategy_notes(prices, strategies)):
+        _tell(note)
+    typer.echo("date,strategy,revenue")
+    for lines in _revenue_lines(prices, battery, strategies, chosen.solver):
+        typer.echo(lines, nl=False)
+
+
+def _strategies(names: list[str] | None) -> list[Strategy]:
+    from solvers.battery import STRATEGIES
+
+    for name in names or ():
+        if name not in STRATEGIES:
+            raise UserError(f"There is no strategy {name!r}; give --strategy one of {', '.join(STRATEGIES)}")
+    return [strategy for strategy in STRATEGIES if not names or strategy in names]
+
+
+def _revenue_lines(
+    prices: Prices, battery: Battery, strategies: Sequence[Strategy], solver: Solver
+) -> Iterator[str]:
+    """CSV in date order. HiGHS is slow enough to go day by day, so that rows appear as they are solved."""
+    from solvers.strategies import backtest as solve
+
+    batches = [[date] for date in prices.dates.tolist()] if solver == "highs" else [None]
+    for dates in batches:
+        schedules = solve(prices, battery, strategies, solver, dates).schedules
+        rows = sorted(
+            (date, rank, revenue)
+            for rank, name in enumerate(strategies)
+            for date, revenue in zip(
+                schedules[name].dates.tolist(), schedules[name].revenue.tolist(), strict=True
+            )
+        )
+        # Four decimals, so that a sum over years is still right to the cent.
+        yield "".join(f"{date},{strategies[rank]},{revenue:z.4f}\n" for date, rank, revenue in rows)
+
+
+def _price_notes(history: PriceHistory, prices: Prices) -> Iterator[str]:
+    yield (
+        f"Region {prices.region!r}, {prices.dates[0]} to {prices.dates[-1]}, in {prices.currency}, "
+        f"at {prices.interval_minutes} minutes. Complete days: {len(prices.dates)}. Left out: {len(prices.left_out)}."
+    )
+    yield from _first_few([f"  {day.date} left out, {day.reason}" for day in prices.left_out])
+    yield from _first_few(
+        [
+            f"  no prices for {first}" + (f" to {last}" if last > first else "")
+            for first, last in history.absent_spans()
+        ]
+    )
+    if held := sum(day.interval_minutes > prices.interval_minutes for day in history.days):
+        yield f"Days with longer intervals, whose prices hold for each step within them: {held}."
+
+
+def _strategy_notes(prices: Prices, strategies: Sequence[Strategy]) -> Iterator[str]:
+    from solvers.strategies import has_yesterday, training_days
+
+    if "time_of_day" in strategies:
+        trained = prices.dates[training_days(prices)]
+        yield f"time_of_day learns its plan from {trained[0]} to {trained[-1]}, so it has hindsight on those days."
+    if "rolling_persistence" in strategies:
+        yield f"Days that rolling_persistence skips, as the day before is missing: {(~has_yesterday(prices)).sum()}."
+
+
+def _first_few(lines: list[str]) -> Iterator[str]:
+    yield from lines[:_LISTED_DAYS]
+    if len(lines) > _LISTED_DAYS:
+        yield f"  and {len(lines) - _LISTED_DAYS} more"
