@@ -4,7 +4,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,9 +19,12 @@ def with_check(suite: Suite, name: str, check: Check) -> Suite:
     """`suite` with one more check, which gives its findings, or None where it does not apply."""
 
     def judge(reply: Reply, snapshot: Snapshot) -> Judgement:
-        judgement, findings = suite.judge(reply, snapshot), check(reply, snapshot)
+        judgement = suite.judge(reply, snapshot)
+        findings: object = check(reply, snapshot)
         if findings is None:
             return replace(judgement, not_applicable=judgement.not_applicable | {name})
+        if not isinstance(findings, Iterable):
+            raise TypeError(f"the check {name!r} gave {findings!r}, but must give its findings, or None")
         return replace(judgement, findings=[*judgement.findings, *findings])
 
     return replace(suite, checks=(*suite.checks, name), judge=judge)
@@ -46,7 +49,7 @@ def extended(suite: Suite, source: str, file: Path) -> Suite:
             name=suite.name,
             version=suite.version,
             checks=tuple(result.checks),
-            judge=_naming_own_checks(_guarded(result.judge, file, "judge", Judgement), result, file),
+            judge=_with_sound_findings(_guarded(result.judge, file, "judge", Judgement), result, file),
             render=_guarded(result.render, file, "render", str),
             templates={
                 name: _guarded(write, file, f"the template {name!r}", Mapping)
@@ -71,13 +74,13 @@ def _problems(suite: Suite) -> Iterator[str]:
         yield "faults are planted in a template; add one, or remove the faults"
     for fault in suite.faults:
         if not isinstance(fault, Fault) or not fault.aimed or not set(fault.aimed) <= set(checks):
-            yield f"each fault must be a Fault aimed at a tuple of checks from {', '.join(checks)}; mend {fault!r:.60}"
+            yield f"{fault!r:.60} is not aimed at a known check; give a tuple from {', '.join(checks)}"
 
 
-def _naming_own_checks(
+def _with_sound_findings(
     judge: Callable[[Reply, Snapshot], Judgement], suite: Suite, file: Path
 ) -> Callable[[Reply, Snapshot], Judgement]:
-    """A finding under a misspelt name would fail no check, and so let a wrong reply pass."""
+    """Catches a finding that would be counted under no check, or that could not be stored."""
 
     def checked(reply: Reply, snapshot: Snapshot) -> Judgement:
         judgement = judge(reply, snapshot)
@@ -86,6 +89,10 @@ def _naming_own_checks(
                 raise UserError(
                     f"{file}: a check gave {finding!r:.60}; give a Finding that names one of "
                     f"{', '.join(suite.checks)}."
+                )
+            if tuple(map(type, astuple(finding))) != (str, str, str, int, int, str, str):
+                raise UserError(
+                    f"{file}: in {finding!r:.200}, make start and end integers, and the rest text."
                 )
         return judgement
 
@@ -111,7 +118,7 @@ def _blaming(file: Path) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(file)]
         cause = " ".join(f"{type(error).__name__}: {error}".split())

@@ -1,4 +1,4 @@
-"""Whether a user's reply schema is one that both providers can enforce, found out before a call is paid for."""
+"""Whether both providers can enforce a user's reply schema, found out before any call is paid for."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,10 +11,9 @@ from intake.errors import UserError
 Schema = Mapping[str, Any]
 
 MAX_LEVELS = 10
-_KEYWORDS = frozenset(
-    "type properties required additionalProperties items enum const anyOf format title description "
-    "$defs $ref".split()
-)
+_KINDS = {"type", "enum", "const", "anyOf", "$ref"}
+_KEYWORDS = _KINDS | {"properties", "required", "additionalProperties", "items", "format", "$defs"}
+_NOTES = {"title", "description"}
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _LOCAL = "#/$defs/"
 
@@ -41,24 +40,28 @@ def check_schema(schema: Schema, file: Path) -> None:
         seen.add((place, level))
         if level > MAX_LEVELS:
             raise UserError(f"{file}, at {place}: over {MAX_LEVELS} levels deep, or recursive; flatten it.")
-        if isinstance(part, bool) or not part.keys() & {"type", "enum", "const", "anyOf", "$ref"}:
+        if isinstance(part, bool) or not part.keys() & _KINDS:
             raise UserError(f'{file}, at {place}: providers need a type for each value; add a "type".')
+        if level and "$defs" in part:
+            raise UserError(f'{file}, at {place}: "$defs" is nested; move it to the top of the file.')
         for problem in _problems(part, definitions):
             raise UserError(f"{file}, at {place}: {problem}.")
         pending += [(where, inner, level + 1) for where, inner in _parts(place, part, definitions)]
 
 
 def _problems(part: Schema, definitions: Schema) -> Iterator[str]:
-    for keyword in sorted(part.keys() - _KEYWORDS):
+    for keyword in sorted(part.keys() - _KEYWORDS - _NOTES):
         yield f'not every provider accepts "{keyword}"; remove it, and check that rule in settings or a hook'
     if part.get("format", _FORMATS[0]) not in _FORMATS:
         yield f'not every provider accepts the format "{part["format"]}"; use one of {", ".join(_FORMATS)}'
     if "$ref" in part and not (part["$ref"].startswith(_LOCAL) and _name(part) in definitions):
         yield f'"{part["$ref"]}" is not in this file; put it under "$defs" and refer to "{_LOCAL}NAME"'
+    if part.get("enum") == []:
+        yield 'no reply can fit an empty "enum"; list its choices'
     types = part.get("type", [])
     if "array" in types and "items" not in part:
         yield 'providers need to know what a list holds; add "items"'
-    if "object" in types:
+    if "object" in types or part.keys() & {"properties", "additionalProperties"}:
         if part.get("additionalProperties") is not False:
             yield 'providers need each object closed; add "additionalProperties": false'
         fields, required = set(part.get("properties", ())), set(part.get("required", ()))

@@ -87,15 +87,11 @@ def _cued_roles(gaps: Sequence[str]) -> dict[int, str]:
 
 def _continues_list(join: str, own_role: str, after: str) -> bool:
     """Tells "steps 3 and 5 pruned branches" from "at step 3, 5 businesses were found"."""
-    return (
-        join in _LIST_JOINS
-        and own_role in ("", "pruned")
-        or join == ","
-        and not own_role
-        and after.startswith((",", " and"))
+    return (join in _LIST_JOINS and own_role in ("", "pruned")) or (
+        join == "," and not own_role and after.startswith((",", " and"))
     )
 
 
 def _said_of_whole(folded: str, figure: Figure) -> bool:
-    nearby = folded[max(0, figure.start - 12) : figure.end + _NEXT_TO_CHARACTERS]
+    nearby = folded[max(0, figure.start - _NEXT_TO_CHARACTERS) : figure.end + _NEXT_TO_CHARACTERS]
     return _WHOLE.search(nearby) is not None

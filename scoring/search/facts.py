@@ -56,7 +56,7 @@ class Facts:
         return {
             "comparisons": (visits,),
             "pruned": (totals["pruned"],),
-            "steps": (steps, len(self.rows), steps - len(self.rows), *self._of_nearest("step")),
+            "steps": (steps, len(self.rows), steps - len(self.rows)),
             "businesses_found": found,
             "locations_found": (totals["locations_found"], nodes),
             "max_depth": (depth, *(step.depth for step in map(self.step, self._of_nearest("step")) if step)),
@@ -76,14 +76,10 @@ class Facts:
         before = self.step(step.step - 1) or step
         so_far = self._running_totals[step.step - 1]
         gaps = (step.distance, *(named.distance for named in also_named)) if step.action == "prune" else ()
+        counts = (*(near.kept for near in nearby), so_far, so_far - step.kept)
         return {
             "depth": (step.depth, step.depth + 1, *(near.depth for near in nearby), self.totals["max_depth"]),
-            "businesses": (
-                *(near.kept for near in nearby),
-                *(so_far, so_far - step.kept, *self.of_search["pool_of_businesses"]),
-            )
-            if step.kept
-            else (),
+            "businesses": (*counts, *self.of_search["pool_of_businesses"]) if step.kept else (),
             "gap": gaps,
             "bound": (step.bound, before.bound, *(near.bound for near in nearby)),
             "distance": (
@@ -96,9 +92,9 @@ class Facts:
     def worked_out_at(self, step: Step) -> tuple[float, ...]:
         """What one subtraction gives: the gaps along each axis, the margin, and the gain on the last best."""
         before = self.step(step.step - 1) or step
-        offsets = (abs(near.x - self.query["x"]) for near in (step, before))
-        offsets_y = (abs(near.y - self.query["y"]) for near in (step, before))
-        return (*offsets, *offsets_y, abs(step.distance - step.bound), before.bound - step.bound)
+        gaps_x = (abs(near.x - self.query["x"]) for near in (step, before))
+        gaps_y = (abs(near.y - self.query["y"]) for near in (step, before))
+        return (*gaps_x, *gaps_y, abs(step.distance - step.bound), before.bound - step.bound)
 
     @cached_property
     def shares(self) -> tuple[float, ...]:

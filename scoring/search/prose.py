@@ -5,6 +5,7 @@ reading makes it true. Any other figure need only be in the snapshot.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scoring.reading.figures import Figure
@@ -17,15 +18,7 @@ from scoring.suite import Claim, ClaimStatus, Finding
 
 _LENGTH_ROLES = {"radius", "nearest_distance", "distance", "gap", "bound"}
 # A part of the search can have fewer of these than the whole, but never more.
-_TALLY_ROLES = {
-    "comparisons",
-    "pruned",
-    "steps",
-    "businesses_found",
-    "locations_found",
-    "max_depth",
-    "tree_depth",
-}
+_TALLY_ROLES = {"comparisons", "pruned", "steps", "locations_found", "max_depth", "tree_depth"}
 _STEP_ACTIONS = {"step": None, "prune_step": "prune", "visit_step": "visit"}
 _SOUTH_OR_WEST = re.compile(r" ?(?:°|degrees)? ?(?:s|w|south|west)\b")
 _TIMES = re.compile(r" ?(?:times|x|-?fold)\b| ?\N{MULTIPLICATION SIGN}")
@@ -46,9 +39,9 @@ class Prose:
         self._said = list(read_roles(self._folded, figures)) if figures else []
         self._local: Truths = facts.of_step(step, self._steps_named()) if step and figures else {}
         self._names_a_run_of_steps = any(said.ends_range and said.role == "step" for said in self._said)
-        self._stated_in_full = {
-            said.role for said in self._said if _agrees(said, facts.of_search.get(said.role, ())[:1])
-        }
+        self._values_by_role = Counter(
+            role for role, _ in {(said.role, said.figure.value) for said in self._said}
+        )
 
     def read(self) -> Iterator[tuple[Claim, Finding | None]]:
         for mention in self._times_and_dates:
@@ -91,6 +84,7 @@ class Prose:
         return "present", ""
 
     def _truths(self, said: Said) -> tuple[float, ...]:
+        # Said of a step, "found 3 businesses" counts those at its node.
         if self._field != "summary" and said.role == "businesses_found":
             return self._local.get("businesses", ())
         return self._local.get(said.role) or self._facts.of_search.get(said.role, ())
@@ -98,13 +92,17 @@ class Prose:
     def _leaves_no_doubt(self, said: Said, truths: Sequence[float]) -> bool:
         if said.maybe_elsewhere:
             return False
-        if said.role in _TALLY_ROLES and not (self._step and said.role == "businesses_found"):
-            maybe_part = said.maybe_part or self._field != "summary" or said.role in self._stated_in_full
+        # A text that gives two different counts of one thing is taken to be counting parts.
+        maybe_part = said.maybe_part or self._field != "summary" or self._values_by_role[said.role] > 1
+        if said.role in _TALLY_ROLES:
             return not maybe_part or said.figure.value > truths[0]
-        return not (self._step and self._names_a_run_of_steps)
+        if self._step:
+            return not self._names_a_run_of_steps
+        return not (maybe_part and said.role == "businesses_found")
 
     def _is_grounded(self, figure: Figure) -> bool:
         step = self._step
+        # In "190 times fewer", the wording does not show which two figures were divided.
         if _TIMES.match(self._folded, figure.end):
             return True
         if step and _holds(figure, self._facts.worked_out_at(step)):

@@ -34,4 +34,5 @@ SUITE = Suite(
     render=render,
     templates={"plain": write_reply},
     faults=FAULTS,
+    combined={"fully_grounded": ("valid_reply", "totals", "steps_cited")},
 )

@@ -1,0 +1,66 @@
+import re
+import tomllib
+
+import pytest
+
+from assets.settings import Settings, load_settings
+from assets.suites import load_suite
+from intake.errors import UserError
+from pipeline.commands.init import init
+from scoring.custom.files import load_cases
+from scoring.self_test import self_test
+
+
+@pytest.fixture
+def settings_file(tmp_path):
+    init(tmp_path)
+    return tmp_path / "explain-eval.toml"
+
+
+def uncommented(text):
+    return tomllib.loads(re.sub(r"(?m)^# ", "", text))
+
+
+def unset(section, path=()):
+    """The dotted names of the settings that were left to their defaults, at any depth."""
+    for name, value in section:
+        if name not in section.model_fields_set:
+            yield ".".join((*path, name))
+        for inner in value.values() if isinstance(value, dict) else [value]:
+            if hasattr(inner, "model_fields_set"):
+                yield from unset(inner, (*path, name))
+
+
+def test_the_file_shows_every_setting_and_each_is_valid(settings_file):
+    assert list(unset(Settings.model_validate(uncommented(settings_file.read_text())))) == []
+
+
+def test_values_not_marked_as_examples_are_the_defaults(settings_file):
+    text = settings_file.read_text()
+    without_model = re.sub(r"(?m)^# (\[models.*|batch_factor.*|.*## example.*)$", "", text)
+    shown, given = Settings.model_validate(uncommented(without_model)), load_settings(settings_file)
+    assert shown.model_dump(exclude={"suites"}) == given.model_dump(exclude={"suites"})
+    assert shown.suites["invoice"].model_copy(update={"folder": None}) == given.suites["invoice"]
+
+
+def test_the_example_passes_its_self_test_which_exercises_every_check(settings_file):
+    settings = load_settings(settings_file)
+    suite = load_suite(settings, "invoice")
+    trials = self_test(suite, load_cases("invoice", settings.suites["invoice"], settings.folder))
+    assert [trial for trial in trials if not trial.ok] == []
+    assert {check for trial in trials for check in trial.fired} == {"valid_reply", *suite.checks}
+
+
+def test_nothing_is_overwritten_and_what_is_missing_is_restored(settings_file, capsys):
+    prompt = settings_file.parent / "invoice" / "prompt.md"
+    prompt.unlink()
+    settings_file.write_text("seed = 3")
+    init(settings_file.parent)
+    assert settings_file.read_text() == "seed = 3"
+    assert prompt.exists()
+    assert "[suites.invoice]" in capsys.readouterr().out
+
+
+def test_a_folder_that_cannot_be_made_is_one_line(settings_file):
+    with pytest.raises(UserError, match="Cannot write"):
+        init(settings_file / "inside")

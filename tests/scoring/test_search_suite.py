@@ -1,0 +1,157 @@
+import json
+import re
+import time
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intake.errors import UserError
+from scoring.custom.schema import check_schema
+from scoring.search.suite import SUITE
+from scoring.self_test import self_test
+from scoring.verdicts import score_reply
+from spatial.generated import generate_places
+from spatial.point_files import read_points
+from spatial.point_format import PointFormat
+from tests.spatial.sets import grid_points, places_at, snapshots_of
+
+GENERATED = {"original": generate_places()}
+SNAPSHOTS = snapshots_of(GENERATED)
+CHOICE = re.compile(r"\{(.*?)\|(.*?)\}")
+TEXTS = [
+    (case_id, field, text)
+    for case_id, fields in tomllib.loads(
+        Path(__file__).with_name("search_replies.toml").read_text("utf-8")
+    ).items()
+    for field, texts in fields.items()
+    for text in texts
+]
+
+
+@pytest.fixture(scope="module")
+def real(shared_data):
+    return read_points(shared_data / "points", PointFormat())
+
+
+def verdict_on(case_id="C01", **changes):
+    snapshot = SNAPSHOTS[case_id]
+    return score_reply(SUITE, snapshot, {**SUITE.templates["plain"](snapshot), **changes})
+
+
+def verdict_on_text(case_id, field, text):
+    if field == "summary":
+        return verdict_on(case_id, summary=text)
+    step, action, *_ = SNAPSHOTS[case_id]["trace"]["rows"][int(field) - 1]
+    return verdict_on(case_id, key_steps=[{"step": step, "action": action, "why": text}])
+
+
+def true_side(text):
+    return CHOICE.sub(r"\1", text)
+
+
+@pytest.mark.parametrize(("case_id", "field", "text"), TEXTS, ids=lambda value: value[:24])
+def test_true_prose_passes_and_each_false_copy_fails_at_the_false_figure(case_id, field, text):
+    assert verdict_on_text(case_id, field, true_side(text)).findings == []
+    for choice in CHOICE.finditer(text):
+        before = true_side(text[: choice.start()])
+        false = before + choice[2] + true_side(text[choice.end() :])
+        findings = verdict_on_text(case_id, field, false).findings
+        assert any(finding.start <= len(before) < finding.end for finding in findings), false
+
+
+def test_a_finding_gives_the_span_and_the_truth():
+    (finding,) = verdict_on(summary="It made 16 comparisons.").findings
+    assert (finding.check, finding.field, finding.start, finding.end) == ("attributed", "summary", 8, 10)
+    assert (finding.claimed, finding.truth) == ("16", "comparisons: 20")
+
+
+@pytest.mark.parametrize("total", ["comparisons", "pruned", "businesses_found", "max_depth"])
+def test_each_total_is_checked(total):
+    assert verdict_on(**{total: 7}).failed_checks == ("totals",)
+
+
+@pytest.mark.parametrize("step", [-1, 0, 151, 615, 10**18])
+def test_only_steps_that_were_sent_may_be_cited(step):
+    verdict = verdict_on("C19", key_steps=[{"step": step, "action": "visit", "why": "It is 0.003 away."}])
+    assert verdict.failed_checks == ("steps_cited",)
+    assert verdict.checks["actions"] == "n/a"
+
+
+def test_a_whole_number_may_be_written_with_a_point():
+    assert verdict_on(comparisons=20.0, key_steps=[{"step": 16.0, "action": "prune", "why": ""}]).passed
+
+
+def test_a_name_that_reads_as_a_claim_is_no_claim():
+    places = places_at([(0, 0), (5, 5)])
+    places.names[:] = ["77 Comparisons at 9pm"] * 2
+    snapshot = snapshots_of({"original": places}, 1)["S0001"]
+    reply = {**SUITE.templates["plain"](snapshot), "summary": "It found 77 comparisons at 9PM."}
+    assert score_reply(SUITE, snapshot, reply).passed
+
+
+def test_the_snapshot_of_another_suite_is_refused():
+    with pytest.raises(UserError, match="Not a search snapshot"):
+        score_reply(SUITE, {"date": "2025-01-01"}, SUITE.templates["plain"](SNAPSHOTS["C01"]))
+
+
+WORDS = (
+    "step steps 0 3 -1 1e99 2.5 12:30 one - to , . # ( ) pruned at visited nodes gap of bound % about depth"
+)
+
+
+@given(st.lists(st.sampled_from(WORDS.split())).map(" ".join), st.sampled_from(["summary", "1", "16"]))
+def test_any_text_gets_a_verdict_whose_spans_quote_it(text, field):
+    for finding in verdict_on_text("C01", field, text).findings:
+        assert finding.claimed == text[finding.start : finding.end]
+
+
+@pytest.mark.parametrize("phrase", ["step 3 has a gap of 0.5, ", "tree ", "1. "])
+def test_time_is_linear_in_the_length_of_a_reply(phrase):
+    def seconds(repeats):
+        start = time.process_time()
+        verdict_on_text("C01", "16", phrase * repeats)
+        return time.process_time() - start
+
+    assert seconds(8_000) < 30 * seconds(800) + 0.05
+
+
+def check_self_test(snapshots):
+    trials = self_test(SUITE, snapshots)
+    assert [trial for trial in trials if not trial.ok] == []
+    return {check for trial in trials for check in trial.fired}
+
+
+@pytest.mark.parametrize("count", [None, 100, pytest.param(1_000, marks=pytest.mark.slow)])
+def test_the_self_test_passes_on_generated_points_and_exercises_every_check(count):
+    assert check_self_test(snapshots_of(GENERATED, count)) == {"valid_reply", *SUITE.checks}
+
+
+@pytest.mark.parametrize("count", [None, 100, pytest.param(1_000, marks=pytest.mark.slow)])
+def test_the_self_test_passes_on_real_points(real, count):
+    check_self_test(snapshots_of(real, count))
+
+
+@given(grid_points, st.sampled_from([1e-9, 1e-3, 1, 15, 1e3, 1e7, 1e20]))
+def test_the_self_test_passes_on_any_points_in_any_units(points, unit):
+    check_self_test(snapshots_of({"original": places_at([(x * unit, y * unit) for x, y in points])}, 4))
+
+
+def test_the_reference_prompts_take_under_150_kb(real):
+    prompts = [SUITE.prompt + SUITE.render(snapshot) for snapshot in snapshots_of(real).values()]
+    assert len("".join(prompts).encode()) + 20 * len(json.dumps(SUITE.schema)) < 150_000
+
+
+def test_a_prompt_holds_the_totals_and_the_steps_and_says_when_it_is_cut():
+    head, _, columns, *rows, last = SUITE.render(SNAPSHOTS["C19"]).split("\n")
+    assert json.loads(head)["totals"] == SNAPSHOTS["C19"]["totals"]
+    assert columns.startswith("step,action,")
+    assert [row.partition(",")[0] for row in rows] == [str(step) for step in range(1, 151)]
+    assert last == "The trace is cut here, after 150 of 615 steps."
+    assert "cut here" not in SUITE.render(SNAPSHOTS["C01"])
+
+
+def test_both_providers_accept_the_schema():
+    check_schema(SUITE.schema, Path("schema.json"))
