@@ -45,8 +45,8 @@ class Battery(BaseModel):
             value = getattr(self, name)
             if value is not None and not lowest <= value <= highest:
                 raise UserError(
-                    f"Impossible battery: {name} is {value:g}, but must be from {lowest:g} to {highest:,.0f}. "
-                    f"Give it {remedy}."
+                    f"Impossible battery: {name} is {value:g}, but must be from {lowest:g} "
+                    f"to {highest:,.0f}. Give it {remedy}."
                 )
         return self
 

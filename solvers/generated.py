@@ -53,7 +53,7 @@ def generate_prices(seed: int = 0) -> Prices:
 
 
 def _spikes(seed: int, days: int) -> Floats:
-    """On a few evenings, a peak of up to three hours. Most are hundreds of dollars, and a few reach the cap."""
+    """On a few evenings, a peak of up to three hours. Most are small; a few come near the cap."""
     chance, size, timing, length = _uniform(seed, "spikes", 4, days)[:, :, None]
     height = np.where(chance < _SPIKE_CHANCE, 300 + _PRICE_CAP * size * size * size * size, 0.0)
     distance = np.abs(np.arange(_INTERVALS) - (34 + 5 * timing))

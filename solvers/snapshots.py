@@ -186,7 +186,7 @@ def _span(first: int, last: int, minutes: int) -> Json:
 
 
 def _rounded(value: float, places: int) -> float:
-    """Round half to even. Means of prices often lie halfway, so noise is rounded off first, or it would decide."""
+    """Round half to even. Means of prices often lie halfway, so noise is removed first, lest it decide."""
     return round(round(value * 10**places, 5)) / 10.0**places
 
 
