@@ -45,7 +45,7 @@ def peak_bytes(work: Callable[[], object]) -> int:
 def print_order(order: str, places: Places, centres: np.ndarray) -> None:
     radius = float(np.sqrt(POINTS_PER_CIRCLE / np.pi / len(places.xy)))
     tree, peer = build_tree(places, order), cKDTree(places.xy)
-    jobs = {
+    jobs: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
         "build": (partial(build_tree, places), partial(cKDTree, places.xy)),
         f"{len(centres):,} nearest": (partial(search, tree, centres), partial(peer.query, centres)),
         f"{len(centres):,} radius": (

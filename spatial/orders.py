@@ -81,4 +81,5 @@ def _evenest_splits(
     this_run = np.searchsorted(keys, keys[middles], side="left")
     next_run = np.searchsorted(keys, keys[middles], side="right")
     next_is_better = (next_run < starts + sizes) & (next_run - middles < middles - this_run)
-    return np.where(next_is_better, next_run, this_run)
+    splits: NDArray[np.intp] = np.where(next_is_better, next_run, this_run)
+    return splits

@@ -14,7 +14,7 @@ from scoring.reading.grounding import Grounds, ground_texts
 from scoring.reading.length import check_length
 from scoring.reading.mentions import Mention, find_mentions
 from scoring.replies import texts_of
-from scoring.suite import Finding, Judgement, Reply, Snapshot
+from scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
 _MISSING = object()
 
@@ -48,14 +48,18 @@ def judge(settings: SuiteSettings, reply: Reply, snapshot: Snapshot) -> Judgemen
         raise UserError(f"Cannot score the reply: {problem}; mend the snapshot, or the suite's settings.")
     texts = dict(texts_of(reply))
     grounding = ground_texts(texts, Grounds(snapshot)) if settings.grounded else Judgement()
-    findings = [*grounding.findings, *_unequal(reply, snapshot, settings)]
+    findings, claims = list(grounding.findings), list(grounding.claims)
+    for field, path in settings.equal.items():
+        claimed, truth = _value_at(reply, field), _value_at(snapshot, path)
+        is_equal, end = _are_equal(claimed, truth), len(_shown(claimed))
+        claims.append(Claim(field, 0, end, "supported" if is_equal else "contradicted"))
+        if not is_equal:
+            findings.append(Finding("equal", "wrong_value", field, 0, end, _shown(claimed), _shown(truth)))
     findings += check_length(texts.values(), settings.min_words or 0, settings.max_words or sys.maxsize)
     figures = {path: figure for path in settings.stated if (figure := _value_at(snapshot, path)) is not None}
     for path, figure in figures.items():
         findings += _unstated(texts, settings.stated[path], path, figure)
-    return Judgement(
-        findings, grounding.claims, frozenset(["stated"] if settings.stated and not figures else [])
-    )
+    return Judgement(findings, claims, frozenset(["stated"] if settings.stated and not figures else []))
 
 
 def _value_at(value: Any, path: str) -> Any:
@@ -68,15 +72,6 @@ def _value_at(value: Any, path: str) -> Any:
         else:
             return _MISSING
     return value
-
-
-def _unequal(reply: Reply, snapshot: Snapshot, settings: SuiteSettings) -> Iterator[Finding]:
-    for field, path in settings.equal.items():
-        claimed, truth = _value_at(reply, field), _value_at(snapshot, path)
-        if not _are_equal(claimed, truth):
-            yield Finding(
-                "equal", "wrong_value", field, 0, len(_shown(claimed)), _shown(claimed), _shown(truth)
-            )
 
 
 def _are_equal(claimed: Any, truth: Any) -> bool:

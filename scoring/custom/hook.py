@@ -41,7 +41,7 @@ def extended(suite: Suite, source: str, file: Path) -> Suite:
         exec(compile(source, file, "exec"), vars(module))
         if not callable(getattr(module, "extend", None)):
             raise UserError(f"{file} has no function extend(suite); add one that returns the suite.")
-        result = _guarded(module.extend, file, "extend", Suite)(suite)
+        result: Suite = _guarded(module.extend, file, "extend", Suite)(suite)
         for problem in _problems(result):
             raise UserError(f"{file}: {problem}.")
         return replace(

@@ -20,7 +20,7 @@ _LOCAL = "#/$defs/"
 
 def check_schema(schema: Schema, file: Path) -> None:
     try:
-        jsonschema_rs.meta.validate(schema)
+        jsonschema_rs.meta.validate(dict(schema))
     except jsonschema_rs.ValidationError as error:
         place = ".".join(map(str, ("$", *error.instance_path)))
         raise UserError(f"{file}, at {place}: {error.message:.200}; mend the schema.") from error

@@ -16,6 +16,8 @@ from scoring.search.cues import Said, read_roles
 from scoring.search.facts import Facts, Step, Truths
 from scoring.suite import Claim, ClaimStatus, Finding
 
+Checked = tuple[Claim, Finding | None]
+
 _LENGTH_ROLES = {"radius", "nearest_distance", "distance", "gap", "bound"}
 # A part of the search can have fewer of these than the whole, but never more.
 _TALLY_ROLES = {"comparisons", "pruned", "steps", "locations_found", "max_depth", "tree_depth"}
@@ -43,7 +45,7 @@ class Prose:
             role for role, _ in {(said.role, said.figure.value) for said in self._said}
         )
 
-    def read(self) -> Iterator[tuple[Claim, Finding | None]]:
+    def read(self) -> Iterator[Checked]:
         for mention in self._times_and_dates:
             yield self._result(mention.start, mention.end, "ungrounded", "not in the snapshot")
         for said in self._said:
@@ -51,7 +53,7 @@ class Prose:
                 continue
             yield self._result(said.figure.start, said.figure.end, *self._judge(said))
 
-    def _result(self, start: int, end: int, status: ClaimStatus, truth: str) -> tuple[Claim, Finding | None]:
+    def _result(self, start: int, end: int, status: ClaimStatus, truth: str) -> Checked:
         claim, claimed = Claim(self._field, start, end, status), self._text[start:end]
         if status == "ungrounded":
             return claim, Finding("grounded", "ungrounded", self._field, start, end, claimed, truth)

@@ -110,12 +110,22 @@ def test_any_text_gets_a_verdict_whose_spans_quote_it(text, field):
 
 @pytest.mark.parametrize("phrase", ["step 3 has a gap of 0.5, ", "tree ", "1. "])
 def test_time_is_linear_in_the_length_of_a_reply(phrase):
-    def seconds(repeats):
+    def seconds(characters):
         start = time.process_time()
-        verdict_on_text("C01", "16", phrase * repeats)
+        verdict_on_text("C01", "16", (phrase * characters)[:characters])
         return time.process_time() - start
 
-    assert seconds(8_000) < 30 * seconds(800) + 0.05
+    assert seconds(50_000) < 30 * seconds(5_000) + 0.05
+
+
+def test_a_megabyte_of_prose_fails_unread():
+    assert [finding.kind for finding in verdict_on(summary="1 " * 500_000).findings] == ["too_long"]
+
+
+def test_figures_that_are_right_are_marked_as_checked():
+    supported = {claim.field for claim in verdict_on(pruned=0).claims if claim.status == "supported"}
+    assert {"summary", "comparisons", "key_steps.0.step", "key_steps.0.action"} <= supported
+    assert "pruned" not in supported
 
 
 def check_self_test(snapshots):
