@@ -1,6 +1,8 @@
 """Sources and steps as Dagster assets. The command line and the UI both run these."""
 
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import dagster as dg
 
@@ -14,8 +16,24 @@ DATA_VERSION_TAG = "dagster/data_version"
 _PROBLEMS_SHOWN = 20
 
 
-def source_spec(source: Source) -> dg.AssetSpec:
-    return dg.AssetSpec(source.name, group_name=source.group, description=source.doc, kinds={"file"})
+@contextmanager
+def as_failure() -> Iterator[None]:
+    """Show a user's mistake in the UI as its one line."""
+    try:
+        yield
+    except UserError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+
+
+def source_asset(source: Source) -> dg.AssetsDefinition:
+    spec = dg.AssetSpec(source.name, group_name=source.group, description=source.doc, kinds={"file"})
+
+    def content_hash(evaluation: dg.ResourceParam[Workspace]) -> dg.ObserveResult:
+        with as_failure():
+            return dg.ObserveResult(source.name, data_version=dg.DataVersion(evaluation.version(source)))
+
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        return dg.multi_observable_source_asset(name=source.name, specs=[spec])(content_hash)
 
 
 def step_asset(step: Step) -> dg.AssetsDefinition:
@@ -42,10 +60,8 @@ def step_asset(step: Step) -> dg.AssetsDefinition:
     def asset(
         evaluation: dg.ResourceParam[Workspace],
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        try:
+        with as_failure():
             result = evaluation.materialize(step)
-        except UserError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
         if result.version:
             metadata = result_metadata(evaluation, step, result)
             yield dg.MaterializeResult(
@@ -63,9 +79,9 @@ def step_asset(step: Step) -> dg.AssetsDefinition:
     return asset
 
 
-def all_assets(catalogue: Catalogue) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+def all_assets(catalogue: Catalogue) -> list[dg.AssetsDefinition]:
     suites = {str(step.suite) for step in catalogue.steps}
-    return [*map(source_spec, catalogue.sources(suites)), *map(step_asset, catalogue.steps)]
+    return [*map(source_asset, catalogue.sources(suites)), *map(step_asset, catalogue.steps)]
 
 
 def observe(instance: dg.DagsterInstance, ws: Workspace, sources: Iterable[Source]) -> None:

@@ -7,7 +7,7 @@ import dagster as dg
 from pydantic import Field
 
 from assets.catalogue import Catalogue
-from assets.dagster_assets import observe
+from assets.dagster_assets import as_failure, observe
 from assets.launch import Launch, Selection
 from assets.settings import Settings, load_settings, validated, with_changes
 from assets.workspace import Progress, Workspace
@@ -45,7 +45,7 @@ def evaluation_resource(
     )
     def evaluation(context: dg.InitResourceContext) -> Workspace:
         run = context.run
-        try:
+        with as_failure():
             settings = load_settings(settings_file)
             if run and REFERENCE_TAG in run.tags:
                 settings, launch = _reference_launch(settings, run.tags[REFERENCE_TAG])
@@ -54,8 +54,6 @@ def evaluation_resource(
                 launch_id = (run.root_run_id or run.run_id) if run else Launch().id
                 settings, launch = _asked_launch(settings, LaunchConfig(**context.resource_config), launch_id)
             ws = Workspace(home, settings, launch, _Logged())
-        except UserError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
         for suite in settings.suite_names:
             # A suite whose input is missing fails in its own step, and need not stop the others.
             with suppress(UserError):

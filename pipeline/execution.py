@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import dagster as dg
 
 from assets.catalogue import Catalogue
-from assets.dagster_assets import observe, source_spec, step_asset
+from assets.dagster_assets import observe, step_asset
 from assets.graph import Step
 from assets.workspace import Workspace
 from intake.errors import UserError
@@ -13,16 +13,15 @@ from pipeline.instance import dagster_home
 
 
 def execute(ws: Workspace, catalogue: Catalogue, suites: Collection[str], steps: Sequence[Step]) -> None:
-    sources = catalogue.sources(suites)
     job = dg.Definitions(
-        assets=[*map(source_spec, sources), *map(step_asset, steps)],
+        assets=[step_asset(step) for step in steps],
         jobs=[dg.define_asset_job("evaluate")],
         resources={"evaluation": dg.ResourceDefinition.hardcoded_resource(ws)},
     ).resolve_job_def("evaluate")
     # Two processes that create Dagster's databases at once trip over each other.
     with ws.store.lock("dagster"):
         instance = dg.DagsterInstance.from_config(str(dagster_home(ws.store.home)))
-        observe(instance, ws, sources)
+        observe(instance, ws, catalogue.sources(suites))
     with instance:
         try:
             job.execute_in_process(

@@ -129,7 +129,7 @@ class MainJob:
         else:
             ws.progress.say("")
             print_summary(summary)
-            print(f"Report: {report and _near(report)}\n\nNext:")
+            print(f"\nReport: {report and _near(report)}\n\nNext:")
             generated = any(result.run.generated for each in summary.suites for result in each.results)
             for command, purpose in self._next_steps(generated):
                 print(f"  {purpose:<24}{command}")

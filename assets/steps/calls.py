@@ -2,11 +2,11 @@
 
 import uuid
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, BaseFileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from assets.graph import Check, Output, Step
 from assets.runs import AGAIN, Plan, launch_plans, plans, register, stored_runs
@@ -103,7 +103,7 @@ def _fill(ws: Workspace, plan: Plan) -> str | None:
     return f"{run.run_id} is incomplete: {len(owed)} replies were not graded. {reason}"
 
 
-def _holding(ws: Workspace, lock: BaseFileLock) -> AcquireReturnProxy:
+def _holding(ws: Workspace, lock: BaseFileLock) -> AbstractContextManager[object]:
     try:
         return lock.acquire(blocking=False)
     except Timeout:

@@ -26,7 +26,7 @@ def report_step(results: Sequence[Step]) -> Step:
 
 def report_path(ws: Workspace) -> Path | None:
     stamp = ws.store.manifest().stamps.get("report")
-    return stamp and ws.store.home / str(stamp.facts["file"])
+    return ws.store.home / str(stamp.facts["file"]) if stamp else None
 
 
 def _build(ws: Workspace) -> Output:

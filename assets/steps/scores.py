@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from assets.graph import Output, Source, Step, code_hash
+from assets.graph import Fact, Output, Source, Step, code_hash
 from assets.runs import Run, requests_of, stored_runs
 from assets.steps.sets import read_set
 from assets.workspace import Workspace
@@ -34,7 +34,7 @@ def scores_step(suite: str, calls: Step, self_test: Step, scorer: Source) -> Ste
             bases = _bases(ws, suite)
             if runs := outdated(ws.store, "scores", bases):
                 _score(ws, suite, {run: bases[run] for run in runs})
-        facts = {"runs_scored": len(runs), "scorer_version": ws.suite(suite).version}
+        facts: dict[str, Fact] = {"runs_scored": len(runs), "scorer_version": ws.suite(suite).version}
         return Output(facts=facts, version=short_hash(list(bases.values())))
 
     return Step(

@@ -1,6 +1,7 @@
 """`explain-eval ui`."""
 
 import os
+import signal
 import socket
 import sys
 from typing import Annotated
@@ -39,6 +40,10 @@ def ui(
     if settings_file:
         environment["EXPLAIN_EVAL_SETTINGS"] = str(settings_file.resolve())
     note(f"Starting the Dagster UI at http://{_HOST}:{port}/asset-groups. Ctrl-C stops it.")
+    # The command that supersedes `dagster dev` wants a project folder, which an installed wheel lacks.
+    python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
     location = ["--module-name", "pipeline.definitions", "--working-directory", str(instance)]
     server = ["--host", _HOST, "--port", str(port), "--log-level", "warning"]
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, *server], environment)
+    # Started in the background, we inherit an ignored SIGINT, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.execve(sys.executable, [*python, "-m", "dagster", "dev", *location, *server], environment)
