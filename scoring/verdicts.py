@@ -7,7 +7,11 @@ from scoring.replies import parse_reply
 from scoring.suite import CheckResult, Claim, Finding, Reply, Snapshot, Suite
 
 VALID_REPLY = "valid_reply"
-_UNUSABLE = {"refusal": "the model refused", "cut_off": "the reply was cut off"}
+_UNUSABLE = {
+    "refusal": "the model refused",
+    "cut_off": "the reply was cut off",
+    "off_schema": "the provider could not hold the reply to the schema",
+}
 
 
 @dataclass(frozen=True)

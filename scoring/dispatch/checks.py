@@ -1,42 +1,108 @@
-"""The dispatch checks, by looking each figure and time up in the snapshot."""
+"""The dispatch checks: each field is read for its claims, and then the reply is checked as a whole."""
 
-import re
+from functools import lru_cache
+from typing import NamedTuple
 
+from scoring.dispatch.amounts import check_amount, states_revenue
+from scoring.dispatch.comparisons import check_comparisons, check_negative_prices
+from scoring.dispatch.counts import check_counts
 from scoring.dispatch.day import read_day
-from scoring.reading.clocks import Clock
-from scoring.reading.figures import Figure
-from scoring.reading.grounding import Grounds, ground_texts
+from scoring.dispatch.facts import NET_REVENUE, REVENUE, Facts, facts_of
+from scoring.dispatch.passage import FIELD_SIDES, Passage
+from scoring.dispatch.strategies import check_own_strategy
+from scoring.dispatch.times import check_times
+from scoring.reading.dates import Date
 from scoring.reading.length import check_length
-from scoring.reading.mentions import find_mentions
-from scoring.suite import Finding, Judgement, Reply, Snapshot
+from scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
 CHECKS = ("grounded", "charging_times", "selling_times", "revenue_stated", "length", "attributed")
+FIELDS = ("headline", "charging", "selling", "economics", "comparison")
+REVENUE_FIELDS = ("headline", "economics")
+LEAST_WORDS, MOST_WORDS = 90, 270
+
+# Three times what a whole reply of the most words takes. A longer field fails `length`, and is read no further.
+MAX_FIELD_CHARACTERS = 6_000
+
+
+class _Reading(NamedTuple):
+    """`delivers` is whether the field gives what it owes: a time of its own side, or the revenue."""
+
+    findings: tuple[Finding, ...]
+    claims: tuple[Claim, ...]
+    delivers: bool
 
 
 def judge(reply: Reply, snapshot: Snapshot) -> Judgement:
-    day = read_day(snapshot)
-    grounded = ground_texts(reply, Grounds(snapshot, (-day.totals.revenue, -day.totals.net_revenue)))
-    findings = [*grounded.findings, *check_length(reply.values(), 90, 270)]
-    skipped = {"attributed"}
-    for field, blocks, verb in (
-        ("charging", day.charging, "bought|charged"),
-        ("selling", day.selling, "sold"),
-    ):
-        text = " ".join(part for part in reply[field].split(". ") if re.search(verb, part))
-        times = [time for m in find_mentions(text) if isinstance(m, Clock) for time in m.readings[-1]]
-        if not blocks and not times:
-            skipped.add(f"{field}_times")
-        elif not times or not all(any(b.start <= time <= b.end for b in blocks) for time in times):
-            findings.append(Finding(f"{field}_times", "wrong_time", field, 0, 0, "", "a time in a block"))
-    stated = [
-        ("lost" in text[max(0, m.start - 6) : m.start] or m.value < 0) == (value < 0)
-        for text in (reply["headline"], reply["economics"])
-        for m in find_mentions(text)
-        for value in (day.totals.revenue, day.totals.net_revenue)
-        if isinstance(m, Figure) and m.states(value) and "battery" in text[max(0, m.start - 16) : m.start]
+    facts = facts_of(read_day(snapshot))
+    readings = {field: _read(field, reply[field][:MAX_FIELD_CHARACTERS], facts) for field in FIELDS}
+    findings = [finding for reading in readings.values() for finding in reading.findings]
+    not_applicable = set()
+
+    for field, side in FIELD_SIDES.items():
+        check = f"{field}_times"
+        if not facts.trades[side]:
+            not_applicable.add(check)
+        elif not readings[field].delivers and all(finding.check != check for finding in findings):
+            findings.append(
+                Finding(check, "missing", field, 0, 0, f"no {field} time", facts.describe_trades(side))
+            )
+
+    if not facts.has_revenue:
+        not_applicable.add("revenue_stated")
+    elif not any(readings[field].delivers for field in REVENUE_FIELDS):
+        results = (
+            fact
+            for topic in (REVENUE, NET_REVENUE)
+            for fact in facts.about(topic)
+            if facts.is_own_revenue(fact)
+        )
+        truth = "; ".join(map(facts.describe, results))
+        findings.append(Finding("revenue_stated", "missing", "economics", 0, 0, "no revenue", truth))
+
+    claims = [claim for reading in readings.values() for claim in reading.claims]
+    return Judgement([*findings, *_check_length(reply)], claims, frozenset(not_applicable))
+
+
+def _check_length(reply: Reply) -> list[Finding]:
+    allowed = f"a field may have {MAX_FIELD_CHARACTERS:,} characters"
+    return check_length((reply[field] for field in FIELDS), LEAST_WORDS, MOST_WORDS) or [
+        Finding("length", "too_long", field, 0, 0, f"{len(reply[field]):,} characters", allowed)
+        for field in FIELDS
+        if len(reply[field]) > MAX_FIELD_CHARACTERS
     ]
-    if abs(day.totals.revenue) < 1:
-        skipped.add("revenue_stated")
-    elif not stated or not all(stated):
-        findings.append(Finding("revenue_stated", "missing", "economics", 0, 0, "", str(day.totals.revenue)))
-    return Judgement(findings, grounded.claims, frozenset(skipped))
+
+
+@lru_cache(maxsize=1024)
+def _read(field: str, text: str, facts: Facts) -> _Reading:
+    """Cached, as a planted fault or a repeated call leaves most fields as they were."""
+    passage = Passage(field, text, facts)
+    check_times(passage)
+    gives_a_time = any(
+        not trades or any(trade.side == passage.side for trade in trades)
+        for trades in passage.trades_at.values()
+    )
+    counted = check_counts(passage)
+    for at in passage.figures:
+        if at not in counted:
+            check_amount(passage, at)
+    _check_dates(passage)
+    check_comparisons(passage)
+    check_negative_prices(passage)
+    check_own_strategy(passage)
+
+    delivers = states_revenue(passage) if field in REVENUE_FIELDS else gives_a_time
+    findings = sorted(passage.findings, key=lambda finding: finding.start)
+    return _Reading(tuple(findings), tuple(sorted(passage.claims)), delivers)
+
+
+def _check_dates(passage: Passage) -> None:
+    """The day before is allowed, as one of the strategies plans from it."""
+    day = passage.facts.day.date
+    days = [each.timetuple()[:3] for each in (day, day.fromordinal(max(1, day.toordinal() - 1)))]
+    for at, date in passage.mentions.items():
+        if isinstance(date, Date):
+            of_yesterday = "~rolling_persistence" in passage.near(at) and passage.field != "headline"
+            if date.could_be(days[0]) or (of_yesterday and date.could_be(days[1])):
+                passage.mark(at, "supported")
+            else:
+                passage.unground(at, f"the day is {day}")

@@ -10,9 +10,10 @@ def count_words(texts: Iterable[str]) -> int:
     return sum(len(text.split()) for text in texts)
 
 
-def check_length(texts: Iterable[str], least: int, most: int, check: str = "length") -> list[Finding]:
+def check_length(texts: Iterable[str], least: int, most: int | None, check: str = "length") -> list[Finding]:
     words = count_words(texts)
-    if least <= words <= most:
+    if least <= words and (most is None or words <= most):
         return []
     kind = "too_short" if words < least else "too_long"
-    return [Finding(check, kind, "", 0, 0, f"{words:,} words", f"{least:,} to {most:,} words are allowed")]
+    allowed = f"at least {least:,}" if most is None else f"{least:,} to {most:,}"
+    return [Finding(check, kind, "", 0, 0, f"{words:,} words", f"{allowed} words")]

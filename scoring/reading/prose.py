@@ -1,0 +1,155 @@
+"""The second step of reading: a text as a row of tagged tokens, and ways to look around one of them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from scoring.reading.clocks import Clock
+from scoring.reading.figures import Figure
+from scoring.reading.mentions import Mention, find_in_folded
+from scoring.reading.notation import fold
+from scoring.reading.vocabulary import WORD, Tags, Vocabulary, tags
+
+# Punctuation and the small words of English, for a suite's vocabulary to build on.
+GRAMMAR = Path(__file__).with_name("grammar.toml")
+
+LEFT, RIGHT = -1, 1
+NOTHING: Tags = frozenset()
+
+# No look goes further than this, which keeps reading linear even in a text without full stops.
+_REACH = 60
+_END, _UNKNOWN, _CLOCK, _DATE = tags("end"), tags("unknown"), tags("clock"), tags("date")
+_COMMA_IN_BRACKETS = tags("comma aside")
+
+
+class Prose:
+    """Token `i` has `tags[i]` and `spans[i]`, and is in `mentions` if it is one.
+
+    A mention is tagged `clock`, `date`, or `figure` and its kind. A word outside the vocabulary is tagged
+    `unknown`. Each sentence lies between two tokens tagged `end`, and no look passes one.
+    """
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.text = text
+        self.tags: list[Tags] = [_END]
+        self.spans: list[tuple[int, int]] = [(0, 0)]
+        self.mentions: dict[int, Mention] = {}
+        self._read_tokens(fold(text), vocabulary)
+        self._sentences: list[range] = []
+        self._sentence_tags: list[Tags] = []
+        self._read_sentences()
+
+    def sentence(self, at: int) -> range:
+        return self._sentences[at]
+
+    def sentence_tags(self, at: int) -> Tags:
+        return self._sentence_tags[at]
+
+    def having(self, wanted: Tags) -> list[int]:
+        """Every token with one of the tags."""
+        return [at for at, found in enumerate(self.tags) if not wanted.isdisjoint(found)]
+
+    def walk(self, at: int, way: int, stops: Tags = NOTHING) -> Iterator[int]:
+        """The tokens from beside `at` up to the first with a stop tag."""
+        for place in range(at + way, at + way * _REACH, way):
+            found = self.tags[place]
+            if found is _END or not stops.isdisjoint(found):
+                return
+            yield place
+
+    def find(self, at: int, way: int, wanted: Tags, stops: Tags = NOTHING) -> int | None:
+        """The nearest token with a wanted tag, unless a stop comes first."""
+        for place in range(at + way, at + way * _REACH, way):
+            found = self.tags[place]
+            if not wanted.isdisjoint(found):
+                return place
+            if found is _END or not stops.isdisjoint(found):
+                break
+        return None
+
+    def gather(self, at: int, way: int, stops: Tags) -> set[str]:
+        """The tags of the tokens that `walk` passes."""
+        gathered: set[str] = set()
+        for place in range(at + way, at + way * _REACH, way):
+            found = self.tags[place]
+            if found is _END or not stops.isdisjoint(found):
+                break
+            gathered |= found
+        return gathered
+
+    def run(self, at: int, way: int, allowed: Tags) -> set[str]:
+        """The tags of the unbroken run of tokens that each have an allowed tag."""
+        gathered: set[str] = set()
+        while not allowed.isdisjoint(self.tags[at := at + way]):
+            gathered |= self.tags[at]
+        return gathered
+
+    def beside(self, at: int, way: int, skipping: Tags) -> int:
+        """The nearest token that has none of the tags to skip."""
+        at += way
+        while not skipping.isdisjoint(self.tags[at]):
+            at += way
+        return at
+
+    def _read_tokens(self, folded: str, vocabulary: Vocabulary) -> None:
+        """A phrase that begins before a mention may take it in whole: the "zero" of "below zero" is no figure."""
+        matches = list(WORD.finditer(folded))
+        words = [*(match[0] for match in matches), ""]
+        ahead = find_in_folded(folded)[::-1]
+        done = 0
+        for at, match in enumerate(matches):
+            start, end = match.span()
+            while ahead and ahead[-1].start < end and start >= done:
+                mention = ahead.pop()
+                if mention.start >= done:
+                    self._add_mention(mention)
+                    done = mention.end
+            if start < done:
+                continue
+            meaning, entry, last = _UNKNOWN, vocabulary.first_words.get(words[at]), at
+            while entry is not None:
+                if entry.tags is not None and not _cuts(matches[last].end(), ahead):
+                    meaning, end = entry.tags, matches[last].end()
+                last += 1
+                entry = entry.following.get(words[last])
+            self.tags.append(_END if "end" in meaning else meaning)
+            self.spans.append((start, end))
+            done = end
+        self._add_end(len(folded))
+
+    def _add_mention(self, mention: Mention) -> None:
+        self.mentions[len(self.tags)] = mention
+        self.spans.append((mention.start, mention.end))
+        if isinstance(mention, Figure):
+            self.tags.append(frozenset(("figure", mention.kind)))
+        else:
+            self.tags.append(_CLOCK if isinstance(mention, Clock) else _DATE)
+        # The last dot of "p.m." may end the sentence too.
+        if (
+            self.text[mention.end - 1] == "."
+            and self.text[mention.end : mention.end + 6].strip(" *").istitle()
+        ):
+            self._add_end(mention.end)
+
+    def _add_end(self, position: int) -> None:
+        self.tags.append(_END)
+        self.spans.append((position, position))
+
+    def _read_sentences(self) -> None:
+        """Also marks the commas and semicolons inside brackets as `aside`: they part no clauses."""
+        start, bracketed = 0, False
+        for at, found in enumerate(self.tags):
+            if found is _END:
+                count = at + 1 - len(self._sentences)
+                self._sentences += [range(start, at)] * count
+                self._sentence_tags += [NOTHING.union(*self.tags[start:at])] * count
+                start, bracketed = at + 1, False
+            elif "mark" in found:
+                if "open" in found or "close" in found:
+                    bracketed = "open" in found
+                elif bracketed and "divide" in found:
+                    self.tags[at] = _COMMA_IN_BRACKETS
+
+
+def _cuts(position: int, ahead: list[Mention]) -> bool:
+    """Whether a phrase that ended here would take part of the next mention, as "for a" would of "A$5"."""
+    return bool(ahead) and ahead[-1].start < position < ahead[-1].end
