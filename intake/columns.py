@@ -37,15 +37,15 @@ class Column:
 
     def where(self, keep: Mask) -> Self:
         """Only the rows marked in `keep`."""
-        if keep.all():
-            return self
-        bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
-        cells = self.cells.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))
-        return replace(self, cells=cells, lines=self.lines[keep])
+        return replace(self, cells=filtered(self.cells, keep), lines=self.lines[keep])
 
     def filled(self) -> Mask:
         """Which cells are not blank."""
         return to_numpy(pc.binary_length(self.cells)) > 0
+
+    def is_ascii(self) -> bool:
+        """Whether every cell is."""
+        return bool(pc.all(pc.string_is_ascii(self.cells), min_count=0).as_py())
 
     def matches(self, pattern: str) -> Mask:
         """Which cells contain the RE2 pattern."""
@@ -54,6 +54,12 @@ class Column:
     def substituted(self, pattern: str, replacement: str) -> Self:
         """The column with each match of the RE2 pattern replaced."""
         return replace(self, cells=pc.replace_substring_regex(self.cells, pattern, replacement))
+
+    def as_names(self) -> Self:
+        """With accents composed and spaces plain, so that names compare alike whatever saved them."""
+        if self.is_ascii():
+            return self
+        return replace(self, cells=pc.utf8_normalize(self.cells, "NFC")).substituted(r"\p{Zs}", " ")
 
     def distinct(self) -> tuple[list[str], Integers]:
         """The different texts in order of first appearance, and each row's index into them."""
@@ -84,6 +90,14 @@ class Column:
 def to_numpy(numbers: pa.Array) -> NDArray[Any]:
     """A read-only view of an Arrow array of numbers without nulls."""
     return np.from_dlpack(numbers)
+
+
+def filtered(cells: pa.StringArray, keep: Mask) -> pa.StringArray:
+    """Only the cells marked in `keep`."""
+    if keep.all():
+        return cells
+    bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))
 
 
 def quoted(text: str) -> str:

@@ -11,8 +11,10 @@ from intake.columns import Column, Integers, Mask
 from intake.table_format import DateOrder, TableFormat
 
 EPOCH = dt.date(1970, 1, 1)
-YEARS = range(1970, 2200)
+# The numbers that spreadsheets give to days, from the epoch on.
+SERIAL_DAYS = range(25_569, 100_000)
 
+_YEARS = range(1970, 2200)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -66,6 +68,11 @@ def read_dates(dates: Column, written: Column, order: DateOrder | None, fmt: Tab
                 rows([a != b for a, b in zip(found, other, strict=True)]),
                 f"could be day-first or month-first; say which with {fmt.setting('date_order')}",
             )
+    short_years = all(year_last) and not texts[0][-4:].isdecimal()
+    if short_years and len(found) > 1 and _jumps(sorted(found)) == len(found) - 1:
+        raise written.error(
+            rows(year_last), "could have its year first or last; write years with four digits"
+        )
     if _partly_swapped(found):
         raise written.error(
             rows([date != _swapped(date) for date in found]),
@@ -76,12 +83,14 @@ def read_dates(dates: Column, written: Column, order: DateOrder | None, fmt: Tab
 
 
 def _date(text: str, forms: Sequence[re.Pattern[str]]) -> dt.date | None:
+    if len(text) == 5 and text.isdecimal() and int(text) in SERIAL_DAYS:
+        return EPOCH + dt.timedelta(days=int(text) - SERIAL_DAYS.start)
     for form in forms:
         if match := form.fullmatch(text):
             year = int(match["year"]) + (2000 if len(match["year"]) == 2 else 0)
             month = _MONTHS.index(match["month"]) + 1 if match["month"] in _MONTHS else int(match["month"])
             try:
-                return dt.date(year, month, int(match["day"])) if year in YEARS else None
+                return dt.date(year, month, int(match["day"])) if year in _YEARS else None
             except ValueError:
                 return None
     return None
@@ -91,15 +100,15 @@ def _swapped(date: dt.date) -> dt.date:
     return dt.date(date.year, date.day, date.month) if date.day <= 12 else date
 
 
+def _jumps(dates: Sequence[dt.date]) -> int:
+    return sum(abs((b - a).days) > 1 for a, b in pairwise(dates))
+
+
 def _partly_swapped(dates: Sequence[dt.date]) -> bool:
     """Whether an earlier program read the dates in the wrong order wherever that gave a valid date."""
-
-    def jumps(run: Sequence[dt.date]) -> int:
-        return sum(abs((b - a).days) > 1 for a, b in pairwise(run))
-
-    as_read = jumps(dates)
+    as_read = _jumps(dates)
     return (
         as_read >= _TELLING_JUMPS
         and any(date.day > 12 for date in dates)
-        and jumps([_swapped(date) for date in dates]) * _TELLING_JUMPS <= as_read
+        and _jumps([_swapped(date) for date in dates]) * _TELLING_JUMPS <= as_read
     )

@@ -39,7 +39,8 @@ def download(client: httpx2.Client, url: str, target: Path, tell: Callable[[str]
         ) from None
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
         raise UserError(
-            f"Cannot reach {httpx2.URL(url).host} ({error}), so you may be offline; fetch again when online, {_WITHOUT_FETCH}"
+            f"Cannot reach {httpx2.URL(url).host} ({error}), so you may be offline; "
+            f"fetch again when online, {_WITHOUT_FETCH}"
         ) from None
     except httpx2.HTTPStatusError as error:
         raise failure(url, f"the server answered {error.response.status_code}") from None

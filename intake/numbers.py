@@ -67,6 +67,7 @@ def _decimal_mark(tidy: Column, written: Column, fmt: TableFormat, expected: Dec
         if doubtful.any():
             raise written.error(
                 doubtful,
-                f"could have a decimal mark or a thousands mark; say point or comma with {fmt.setting('decimal')}",
+                f"could have a decimal mark or a thousands mark; "
+                f"say point or comma with {fmt.setting('decimal')}",
             )
     return best

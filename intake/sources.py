@@ -1,4 +1,4 @@
-"""The public data that `fetch` can download: where each file is, and how to tell that it is the real thing."""
+"""The public data that `fetch` can download: where each file is, and what it must hold."""
 
 import datetime as dt
 from collections.abc import Iterable

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from intake.columns import Column, Integers, Mask, to_numpy
-from intake.dates import read_dates
+from intake.dates import SERIAL_DAYS, read_dates
 from intake.numbers import read_numbers
 from intake.table_format import DateOrder, TableFormat
 from intake.zones import offset_minutes
@@ -21,7 +21,7 @@ _CLOCK = re.compile(
 )
 # Stamps that are one number: (least, greatest, seconds in a unit, the number at 1970, whether it is UTC).
 _COUNTS = (
-    (25_569, 100_000, DAY_SECONDS, 25_569, False),  # A spreadsheet's days.
+    (SERIAL_DAYS.start, SERIAL_DAYS.stop, DAY_SECONDS, SERIAL_DAYS.start, False),
     (6e8, 7e9, 1, 0, True),
     (6e11, 7e12, 1e-3, 0, True),
 )
@@ -82,8 +82,8 @@ def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt:
 
 def _split(stamps: Column) -> tuple[Column, Column]:
     """Dates and clock times. A clock time starts two characters before the first colon, if there is one."""
-    if not to_numpy(pc.string_is_ascii(stamps.cells).cast("uint8")).all():
-        stamps = stamps.substituted(r"\p{Zs}", " ").substituted(r"[^ -~]", "?")
+    if not stamps.is_ascii():  # The cut is by bytes, and must not fall inside a character.
+        stamps = stamps.as_names().substituted(r"[^ -~]", "?")
     colons = to_numpy(pc.find_substring(stamps.cells, ":"))
     lengths = to_numpy(pc.binary_length(stamps.cells))
     return stamps.cut(np.where(colons < 0, lengths, np.maximum(colons - 2, 0)))

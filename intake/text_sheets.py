@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from intake.columns import to_numpy
+from intake.columns import Mask, filtered, to_numpy
 from intake.errors import UserError
 from intake.files import Content
 from intake.limits import HEADER_SEARCH_ROWS, check_rows
@@ -23,7 +23,7 @@ from intake.table_format import TableFormat
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 100_000
 # In an MMS report a line's first field is C for a comment, I for a table's header or D for its data.
-_MMS_START = re.compile(rf'"?C"?[{_SEPARATORS}].*\n"?I"?[{_SEPARATORS}]')
+_MMS_HEADER = re.compile(rf'\n"?I"?[{_SEPARATORS}].*(?i:SETTLEMENTDATE)')
 _MMS_BREAK = re.compile(rf'\n(?="?[CI]"?[{_SEPARATORS}])')
 
 
@@ -38,7 +38,7 @@ def text_sheets(content: Content, fmt: TableFormat) -> Iterator[list[Sheet]]:
             f"or give its encoding (such as cp1252 or utf-16) with {fmt.setting('encoding')}"
         ) from None
     first_line = 1
-    for part in _MMS_BREAK.split(text) if _MMS_START.match(text) else [text]:
+    for part in _MMS_BREAK.split(text) if _MMS_HEADER.search(text, 0, _TOP_CHARACTERS) else [text]:
         last_line = first_line + part.count("\n")
         check_rows(content.source, last_line)
         yield [_TextSheet(content.source, separator, part, first_line) for separator in _SEPARATORS]
@@ -85,9 +85,18 @@ class _TextSheet:
         if len(table) != text.count("\n") + 1:
             return None
         columns = [column.combine_chunks() for column in table.columns]
-        if not np.any([to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(c))) for c in columns], axis=0).all():
-            return None
-        return Body(columns, header.line + 1 + np.arange(len(table), dtype=np.int64))
+        keep = ~self._blank_rows(text, columns)
+        return Body([filtered(column, keep) for column in columns], header.line + 1 + np.flatnonzero(keep))
+
+    def _blank_rows(self, text: str, columns: Sequence[pa.StringArray]) -> Mask:
+        blank = np.ones(len(columns[0]), dtype=bool)
+        for column in columns:
+            blank &= to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column))) == 0
+            if not blank.any():
+                return blank
+        lines = text.split("\n")  # They may yet have something in the columns that were not read.
+        blank[blank] = [not lines[row].strip(f'{self.separator} \t"') for row in np.flatnonzero(blank)]
+        return blank
 
     def _checked_rows(self, text: str, header: Row) -> Iterator[Row]:
         """Rows one by one. Those of another width are refused unless nothing can be in the wrong column."""

@@ -33,7 +33,9 @@ def workbook_sheets(content: Content, fmt: TableFormat) -> Iterator[Sheet]:
                 f"correct {fmt.setting('sheet')}"
             )
         for name in names:
-            values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            values = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             yield _WorkbookSheet(f"{content.source}, sheet {quoted(name)}", values)
     except (zipfile.BadZipFile, CalamineError) as error:
         raise _damaged(content.source, "an xlsx workbook", error) from None

@@ -39,7 +39,7 @@ def resampled(per_mwh: NDArray[np.float64], interval_minutes: int) -> NDArray[np
     count = DAY_MINUTES // interval_minutes
     if count >= len(per_mwh):
         return per_mwh.repeat(count // len(per_mwh))
-    return per_mwh.reshape(count, -1).mean(axis=1)
+    return np.asarray(per_mwh.reshape(count, -1).mean(axis=1))
 
 
 def whole_days(tables: Sequence[PriceRows], zone: dt.tzinfo | None) -> list[PriceDay | LeftOutDay]:
@@ -51,13 +51,7 @@ def whole_days(tables: Sequence[PriceRows], zone: dt.tzinfo | None) -> list[Pric
     firsts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
     stops = np.append(firsts[1:], len(days))
     intervals = _day_intervals(rows, firsts, days[firsts])
-    # Most days are already whole and in order. Finding those at once spares them the work day by day.
-    starts = rows.minutes - days * DAY_MINUTES - rows.end_stamped * intervals.repeat(stops - firsts)
-    in_place = starts == (np.arange(len(days)) - firsts.repeat(stops - firsts)) * intervals.repeat(
-        stops - firsts
-    )
-    tidy = np.logical_and.reduceat(in_place & ~np.isnan(rows.per_mwh), firsts)
-    tidy &= (stops - firsts) * intervals == DAY_MINUTES
+    tidy = _already_whole(rows, firsts, intervals)
 
     found: list[PriceDay | LeftOutDay] = []
     for i, (first, stop) in enumerate(zip(firsts.tolist(), stops.tolist(), strict=True)):
@@ -73,9 +67,9 @@ def whole_days(tables: Sequence[PriceRows], zone: dt.tzinfo | None) -> list[Pric
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    """Rows from several tables; `table` indexes `sources`."""
+    """Rows from several tables; `table` indexes `tables`."""
 
-    sources: Sequence[str]
+    tables: Sequence[PriceRows]
     table: Integers
     lines: Integers
     minutes: Integers
@@ -86,7 +80,7 @@ class _Rows:
     def pooled(cls, tables: Sequence[PriceRows]) -> Self:
         counts = [len(table.lines) for table in tables]
         return cls(
-            [table.source for table in tables],
+            tables,
             np.repeat(np.arange(len(tables)), counts),
             np.concatenate([table.lines for table in tables]),
             np.concatenate([table.minutes for table in tables]),
@@ -96,13 +90,23 @@ class _Rows:
         )
 
     def __getitem__(self, rows: slice | Integers | Mask) -> "_Rows":
-        columns = (self.table, self.lines, self.minutes, self.end_stamped, self.per_mwh)
-        return _Rows(self.sources, *(column[rows] for column in columns))
+        return _Rows(
+            self.tables,
+            self.table[rows],
+            self.lines[rows],
+            self.minutes[rows],
+            self.end_stamped[rows],
+            self.per_mwh[rows],
+        )
 
-    def interval(self) -> int:
-        return _INTERVALS[int(np.gcd.reduce(self.minutes, initial=60))]
+    def interval_of(self, table: int) -> int:
+        """The interval of one table's rows here. A lone stamp shows none, so the whole table decides."""
+        minutes = self.minutes[self.table == table]
+        if minutes.min() == minutes.max():
+            minutes = self.tables[table].minutes
+        return _INTERVALS[int(np.gcd.reduce(minutes, initial=60))]
 
-    def slots(self, interval_minutes: int) -> Integers:
+    def slots(self, interval_minutes: int | Integers) -> Integers:
         """Each row's interval, counted from midnight."""
         return (self.minutes - self.end_stamped) % DAY_MINUTES // interval_minutes
 
@@ -114,10 +118,10 @@ class _Rows:
 
     def clashes(self, interval_minutes: int) -> Mask:
         """The rows with another price than a second row for the same interval."""
-        return self.spread(interval_minutes)[self.slots(interval_minutes)] != self.per_mwh
+        return np.not_equal(self.spread(interval_minutes)[self.slots(interval_minutes)], self.per_mwh)
 
     def cite(self, row: int) -> str:
-        return f"{self.per_mwh[row]} at {self.sources[self.table[row]]}, line {self.lines[row]}"
+        return f"{self.per_mwh[row]} at {self.tables[self.table[row]].source}, line {self.lines[row]}"
 
 
 def _day_intervals(rows: _Rows, firsts: Integers, days: Integers) -> Integers:
@@ -129,6 +133,15 @@ def _day_intervals(rows: _Rows, firsts: Integers, days: Integers) -> Integers:
     inside = (table[:-2] == table[1:-1]) & (table[1:-1] == table[2:]) & (days[2:] - days[:-2] == 2)
     own[1:-1] = np.where(inside, np.minimum(own[1:-1], np.maximum(own[:-2], own[2:])), own[1:-1])
     return own
+
+
+def _already_whole(rows: _Rows, firsts: Integers, intervals: Integers) -> Mask:
+    """The days that have each price once and in order. Most do, and are spared the work day by day."""
+    counts = np.diff(firsts, append=len(rows.minutes))
+    positions = np.arange(len(rows.minutes)) - firsts.repeat(counts)
+    in_place = (rows.slots(intervals.repeat(counts)) == positions) & ~np.isnan(rows.per_mwh)
+    whole: Mask = np.logical_and.reduceat(in_place, firsts) & (counts * intervals == DAY_MINUTES)
+    return whole
 
 
 def _sort_out(date: dt.date, rows: _Rows, interval_minutes: int) -> PriceDay | LeftOutDay:
@@ -155,7 +168,7 @@ def _versions_by_interval(date: dt.date, rows: _Rows) -> list[NDArray[np.float64
     """The day at each interval that its tables have, finest first. They must agree wherever they overlap."""
     intervals = np.zeros_like(rows.table)
     for table in np.unique(rows.table):
-        intervals[rows.table == table] = rows[rows.table == table].interval()
+        intervals[rows.table == table] = rows.interval_of(table)
     versions: list[NDArray[np.float64]] = []
     for interval in np.unique(intervals).tolist():
         own = rows[intervals == interval]

@@ -40,7 +40,8 @@ def read_rows(table: Table[PriceLayout], fmt: PriceFormat) -> tuple[PriceRows | 
     keep = _is_interval(columns[layout.time], columns[layout.price])
     if layout.intervention is not None:
         keep[keep] = ~(read_numbers(columns[layout.intervention].where(keep), fmt, largest=1) > 0)
-    region, regions = layout.column_region, []
+    region = layout.column_region
+    regions: list[str] = []
     if layout.region is not None:
         keep[keep], region, regions = _choose_region(columns[layout.region].where(keep), fmt)
     if not keep.any():
@@ -70,7 +71,7 @@ def _is_interval(time: Column, price: Column) -> Mask:
 
 def _choose_region(column: Column, fmt: PriceFormat) -> tuple[Mask, str | None, list[str]]:
     """The chosen region's rows, its name, and every region's name."""
-    texts, codes = column.distinct()
+    texts, codes = column.as_names().distinct()
     names = {name_key(text): text for text in sorted(texts, reverse=True) if text}
     regions = sorted(names.values())
     if fmt.region is None and len(names) > 1:
@@ -95,9 +96,9 @@ def _is_end_stamped(stamps: Stamps, time: Column, layout: PriceLayout, fmt: Pric
         raise time.error(
             midnights, f"cannot start an interval at hour 24; say end with {fmt.setting('stamps')}"
         )
-    back_a_day = np.diff(stamps.seconds, prepend=stamps.seconds[0]) <= 3600 - DAY_SECONDS
-    after_last_hour = np.roll(stamps.seconds, 1) - stamps.seconds < DAY_SECONDS
-    if stamping == "end" and midnights.any() and (back_a_day & after_last_hour)[midnights].all():
+    step_back = -np.diff(stamps.seconds, prepend=stamps.seconds[0])
+    follows_own_last_hour = (step_back >= 23 * 3600) & (step_back < DAY_SECONDS)
+    if stamping == "end" and midnights.any() and follows_own_last_hour[midnights].all():
         raise time.error(midnights, "ends a day but has that same day's date; write 24:00, or the next date")
     return stamping == "end"
 
@@ -117,7 +118,7 @@ def _on_market_clock(
         if (differs := offsets != offsets[0]).any():
             raise time.error(
                 differs,
-                f"has another UTC offset than the first row; name the market's zone with {fmt.setting('time_zone')}",
+                f"changes the UTC offset; name the market's zone with {fmt.setting('time_zone')}",
             )
         return stamps.seconds, fixed_zone(int(offsets[0]))
     instants = stamps.seconds - offsets * 60

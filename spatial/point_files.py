@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from intake.columns import listed
 from intake.errors import UserError
 from intake.files import table_files
-from intake.header import Header
+from intake.header import Header, name_key
 from intake.numbers import read_numbers
 from intake.tables import open_tables
 from spatial.places import Places
@@ -22,6 +22,7 @@ _COMPANION_ORDERS = {"_random": "random", "_sortx": "sorted_x", "_median": "medi
 _NAMES = ("tradingname", "name", "(business|place|site|station|point)(name)?", "label|title")
 _XS = ("x(coord|coordinate)?", "longitude|long|lon|lng", "easting")
 _YS = ("y(coord|coordinate)?", "latitude|lat", "northing")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _LARGEST_COORDINATE = 1e15
 
 
@@ -80,11 +81,18 @@ def _read_places(file: Path, fmt: PointFormat) -> Places:
     layout = table.layout
     columns = table.read(layout.name, layout.x, layout.y)
     xy = np.column_stack([read_numbers(columns[i], fmt, _LARGEST_COORDINATE) for i in (layout.x, layout.y)])
-    located = ~np.isnan(xy).any(axis=1)
+    located = ~(np.isnan(xy[:, 0]) | np.isnan(xy[:, 1]))
     if not located.any():
         raise UserError(
             f"{table.sheet.source}: no row below the header has both coordinates; check the export"
         )
-    # Accents are composed so that a name sorts and hashes alike whichever system saved it.
-    names = pc.utf8_normalize(columns[layout.name].where(located).cells, "NFC").to_pylist()
-    return Places(names, xy[located], without_coordinates=int((~located).sum()))
+    names, xy = columns[layout.name].where(located).as_names().cells.to_pylist(), xy[located]
+    if _ends_with_totals(names, xy):
+        names, xy = names[:-1], xy[:-1]
+    return Places(names, xy, without_coordinates=int((~located).sum()))
+
+
+def _ends_with_totals(names: Sequence[str], xy: NDArray[np.float64]) -> bool:
+    """A spreadsheet's row of sums. The name alone does not show it, as a business may be called Total."""
+    is_named_so = len(names) > 2 and name_key(names[-1]) in _TOTALS
+    return is_named_so and np.allclose(xy[-1], xy[:-1].sum(axis=0), rtol=1e-3)

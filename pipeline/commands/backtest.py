@@ -21,12 +21,8 @@ _LISTED_DAYS = 10
 _tell = partial(typer.echo, err=True)
 
 
-def _battery(about: str) -> Any:
-    return typer.Option(metavar="X", help=about, rich_help_panel="Battery")
-
-
-def _files(metavar: str, about: str) -> Any:
-    return typer.Option(metavar=metavar, help=about, rich_help_panel="Price files, where they do not show it")
+def _flag(metavar: str, about: str) -> Any:
+    return typer.Option(metavar=metavar, help=about)
 
 
 def backtest(
@@ -36,38 +32,34 @@ def backtest(
     ],
     strategy: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="perfect_foresight, time_of_day or rolling_persistence; may repeat. Default: all.",
+        _flag(
+            "NAME",
+            "perfect_foresight, time_of_day or rolling_persistence; may repeat. Default: all.",
         ),
     ] = None,
     interval_minutes: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Solve at 5, 15, 30 or 60. Default: 30, or 60 for hourly prices."),
+        _flag("N", "Solve at 5, 15, 30 or 60. Default: 30, or 60 for hourly prices."),
     ] = None,
-    solver: Annotated[
-        str | None, typer.Option(metavar="NAME", help="dp (the default) or highs. Both are exact.")
-    ] = None,
-    power_mw: Annotated[float | None, _battery("Most power in or out.")] = None,
-    capacity_mwh: Annotated[float | None, _battery("Most energy stored.")] = None,
-    charge_efficiency: Annotated[float | None, _battery("A fraction, such as 0.9.")] = None,
-    discharge_efficiency: Annotated[float | None, _battery("A fraction, such as 0.9.")] = None,
-    loss_factor: Annotated[float | None, _battery("Multiplies what is paid and earned.")] = None,
-    cycle_limit: Annotated[float | None, _battery("Most full cycles in a day.")] = None,
-    region: Annotated[str | None, _files("NAME", "The region or zone, if there are several.")] = None,
-    time_column: Annotated[str | None, _files("NAME", "The column of time stamps.")] = None,
-    date_column: Annotated[
-        str | None, _files("NAME", "The column of dates, if apart from the times.")
-    ] = None,
-    price_column: Annotated[str | None, _files("NAME", "The column of prices per MWh.")] = None,
-    region_column: Annotated[str | None, _files("NAME", "The column of regions.")] = None,
-    stamps: Annotated[str | None, _files("start|end", "Whether a stamp starts or ends its interval.")] = None,
-    time_zone: Annotated[str | None, _files("ZONE", "The market's, such as Europe/Berlin or UTC+10.")] = None,
-    currency: Annotated[str | None, _files("CODE", "Such as EUR.")] = None,
-    date_order: Annotated[str | None, _files("ORDER", "day-first or month-first, for 01/02/2025.")] = None,
-    decimal: Annotated[str | None, _files("point|comma", "The decimal mark, for 1,234.")] = None,
-    sheet: Annotated[str | None, _files("NAME", "The one sheet of a workbook to read.")] = None,
-    encoding: Annotated[str | None, _files("NAME", "Of text that is not UTF-8, such as cp1252.")] = None,
+    solver: Annotated[str | None, _flag("NAME", "dp (the default) or highs. Both are exact.")] = None,
+    power_mw: Annotated[float | None, _flag("X", "Most power in or out.")] = None,
+    capacity_mwh: Annotated[float | None, _flag("X", "Most energy stored.")] = None,
+    charge_efficiency: Annotated[float | None, _flag("X", "A fraction, such as 0.9.")] = None,
+    discharge_efficiency: Annotated[float | None, _flag("X", "A fraction, such as 0.9.")] = None,
+    loss_factor: Annotated[float | None, _flag("X", "Multiplies what is paid and earned.")] = None,
+    cycle_limit: Annotated[float | None, _flag("X", "Most full cycles in a day.")] = None,
+    region: Annotated[str | None, _flag("NAME", "The region or zone, if there are several.")] = None,
+    time_column: Annotated[str | None, _flag("NAME", "The column of time stamps.")] = None,
+    date_column: Annotated[str | None, _flag("NAME", "The column of dates, if apart from the times.")] = None,
+    price_column: Annotated[str | None, _flag("NAME", "The column of prices per MWh.")] = None,
+    region_column: Annotated[str | None, _flag("NAME", "The column of regions.")] = None,
+    stamps: Annotated[str | None, _flag("start|end", "Whether a stamp starts or ends its interval.")] = None,
+    time_zone: Annotated[str | None, _flag("ZONE", "The market's, such as Europe/Berlin or UTC+10.")] = None,
+    currency: Annotated[str | None, _flag("CODE", "Such as EUR.")] = None,
+    date_order: Annotated[str | None, _flag("ORDER", "day-first or month-first, for 01/02/2025.")] = None,
+    decimal: Annotated[str | None, _flag("point|comma", "The decimal mark, for 1,234.")] = None,
+    sheet: Annotated[str | None, _flag("NAME", "The one sheet of a workbook to read.")] = None,
+    encoding: Annotated[str | None, _flag("NAME", "Of text that is not UTF-8, such as cp1252.")] = None,
     settings: SettingsOption = None,
 ) -> None:
     """Print a battery's revenue for each complete day of prices, as CSV.
@@ -148,7 +140,8 @@ def _revenue_lines(
 def _price_notes(history: PriceHistory, prices: Prices) -> Iterator[str]:
     yield (
         f"Region {prices.region!r}, {prices.dates[0]} to {prices.dates[-1]}, in {prices.currency}, "
-        f"at {prices.interval_minutes} minutes. Complete days: {len(prices.dates)}. Left out: {len(prices.left_out)}."
+        f"at {prices.interval_minutes} minutes. "
+        f"Complete days: {len(prices.dates)}. Left out: {len(prices.left_out)}."
     )
     yield from _first_few([f"  {day.date} left out, {day.reason}" for day in prices.left_out])
     yield from _first_few(
@@ -166,9 +159,10 @@ def _strategy_notes(prices: Prices, strategies: Sequence[Strategy]) -> Iterator[
 
     if "time_of_day" in strategies:
         trained = prices.dates[training_days(prices)]
-        yield f"time_of_day learns its plan from {trained[0]} to {trained[-1]}, so it has hindsight on those days."
+        yield f"time_of_day learns from {trained[0]} to {trained[-1]}, so it has hindsight on those days."
     if "rolling_persistence" in strategies:
-        yield f"Days that rolling_persistence skips, as the day before is missing: {(~has_yesterday(prices)).sum()}."
+        skipped = (~has_yesterday(prices)).sum()
+        yield f"Days that rolling_persistence skips, as the day before is missing: {skipped}."
 
 
 def _first_few(lines: list[str]) -> Iterator[str]:
