@@ -22,10 +22,12 @@ class Selection(Section):
 class Launch(Section):
     """No `models` means the baselines. No `selection` keeps the one that the home was last built with.
 
-    Launches with one `id` are one launch tried again: they share their runs and their caps.
+    Launches with one `id` are one launch tried again: they share their runs and their caps. Each try
+    is an `execution`.
     """
 
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
+    execution: str = Field(default_factory=lambda: uuid.uuid4().hex)
     models: tuple[str, ...] = ()
     selection: Selection | None = None
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)

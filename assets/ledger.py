@@ -1,4 +1,4 @@
-"""What the steps of one execution must know of each other. It is a file, as they may be on different workers."""
+"""What the steps of one execution must know of each other: a file, as they may be on different workers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -53,6 +53,8 @@ def evaluation_resource(
                 # A re-execution is the same launch, so it continues its runs even under `again`.
                 launch_id = (run.root_run_id or run.run_id) if run else Launch().id
                 settings, launch = _asked_launch(settings, LaunchConfig(**context.resource_config), launch_id)
+            if run:
+                launch = launch.model_copy(update={"execution": run.run_id})
             ws = Workspace(home, settings, launch, _Logged())
         for suite in settings.suite_names:
             # A suite whose input is missing fails in its own step, and need not stop the others.

@@ -15,6 +15,7 @@ from functools import cached_property
 import orjson
 
 from assets.graph import Step
+from assets.ledger import editing_ledger, read_ledger
 from assets.settings import Settings
 from assets.steps.sets import current_set, set_hash
 from assets.workspace import Workspace
@@ -107,7 +108,7 @@ def model_name(settings: Settings, spec: str) -> str:
 
 def plans(ws: Workspace, prompts: Sequence[Step]) -> list[Plan]:
     """This launch's runs on these suites' current sets. They are settled once, and nothing is stored."""
-    settled = launch_plans(ws)
+    settled: dict[str, list[Plan]] = ws.once(("plans",), dict)
     if open_suites := [step for step in prompts if step.name not in settled]:
         usual = {
             step: [_usual(ws, step, spec) for spec in _specs(ws, str(step.suite))] for step in open_suites
@@ -118,9 +119,12 @@ def plans(ws: Workspace, prompts: Sequence[Step]) -> list[Plan]:
     return [plan for step in prompts for plan in settled[step.name]]
 
 
-def launch_plans(ws: Workspace) -> dict[str, list[Plan]]:
-    """The plans settled so far, by the name of their prompts step."""
-    return ws.once(("plans",), dict)
+def take_up(ws: Workspace, wanted: Sequence[Plan]) -> None:
+    """Store these runs, and tell the execution's other steps of those that cost money."""
+    register(ws.store, wanted)
+    if paid := {plan.run.run_id for plan in wanted if plan.model} - read_ledger(ws).run_ids:
+        with editing_ledger(ws) as ledger:
+            ledger.run_ids |= paid
 
 
 def register(store: Store, wanted: Sequence[Plan]) -> None:
@@ -194,6 +198,8 @@ def _again_launch(ws: Workspace, usual: Iterable[Plan]) -> str | None:
 
 
 def _afresh(ws: Workspace, plan: Plan, launch: str) -> Plan:
+    if plan.run.run_id in read_ledger(ws).run_ids:
+        return plan  # Already taken up: by the command line, or by this step on a worker that was lost.
     earlier = stored_runs(ws.store, suite=plan.run.suite, model=plan.run.model)
     begun = [run for run in earlier if run.launch == launch]
     if on_this_set := [run for run in begun if run.set_hash == plan.run.set_hash]:

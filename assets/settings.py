@@ -70,9 +70,10 @@ class Reference(Section):
 
 
 class Workers(Section):
-    """Names the variable that holds the Redis address. When it is given, steps run on Celery workers."""
+    """Sends steps to Celery workers. Names the variables that hold the Redis and PostgreSQL addresses."""
 
-    broker_url_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    broker_url_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    database_url_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
 
 
 class Settings(Section):
@@ -91,7 +92,7 @@ class Settings(Section):
     prompts: dict[str, Path] = {}
     suites: dict[Annotated[str, AfterValidator(_suite_name)], SuiteSettings] = {}
     reference: Reference = Reference()
-    workers: Workers = Workers()
+    workers: Workers | None = None
     _folder: Path = Path()
 
     @property

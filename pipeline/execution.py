@@ -1,35 +1,79 @@
-"""Running assets in this process, on the home's Dagster instance."""
+"""Running assets in this process or on workers, on the home's Dagster instance."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import dagster as dg
 
-from assets.catalogue import Catalogue
+from assets.catalogue import Catalogue, build_catalogue
 from assets.dagster_assets import observe, step_asset
 from assets.graph import Step
+from assets.launch import Launch
+from assets.settings import Settings
 from assets.workspace import Workspace
 from intake.errors import UserError
+from pipeline.executors import executor_for
 from pipeline.instance import dagster_home
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_TAGS = {"explain-eval/from": "command line"}
 
 
 def execute(ws: Workspace, catalogue: Catalogue, suites: Collection[str], steps: Sequence[Step]) -> None:
-    job = dg.Definitions(
-        assets=[step_asset(step) for step in steps],
-        jobs=[dg.define_asset_job("evaluate")],
-        resources={"evaluation": dg.ResourceDefinition.hardcoded_resource(ws)},
-    ).resolve_job_def("evaluate")
     # Two processes that create Dagster's databases at once trip over each other.
     with ws.store.lock("dagster"):
-        instance = dg.DagsterInstance.from_config(str(dagster_home(ws.store.home)))
+        instance = dg.DagsterInstance.from_config(str(dagster_home(ws.store.home, ws.settings.workers)))
         observe(instance, ws, catalogue.sources(suites))
     with instance:
         try:
-            job.execute_in_process(
-                instance=instance,
-                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-                tags={"explain-eval/from": "command line"},
-            )
+            if ws.settings.workers:
+                _execute_on_workers(ws, instance, steps)
+            else:
+                _job(ws, steps).execute_in_process(instance=instance, run_config=_QUIET, tags=_TAGS)
         except dg.Failure as failure:
             raise UserError(failure.description) from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+
+
+def _job(ws: Workspace, steps: Sequence[Step]) -> dg.JobDefinition:
+    return dg.Definitions(
+        assets=[step_asset(step) for step in steps],
+        jobs=[dg.define_asset_job("evaluate")],
+        resources={"evaluation": dg.ResourceDefinition.hardcoded_resource(ws)},
+        executor=executor_for(ws.settings.workers, ws.store.home),
+    ).resolve_job_def("evaluate")
+
+
+def _execute_on_workers(ws: Workspace, instance: dg.DagsterInstance, steps: Sequence[Step]) -> None:
+    job = dg.build_reconstructable_job(
+        __name__,
+        job_on_worker.__name__,
+        reconstructable_kwargs={
+            "home": str(ws.store.home),
+            "folder": str(ws.settings.folder),
+            "settings_json": ws.settings.model_dump_json(exclude_unset=True),
+            "launch_json": ws.launch.model_dump_json(),
+            "steps": [step.name for step in steps],
+        },
+        # Dagster puts this folder on the path. In the working folder, a user's assets.py would shadow ours.
+        reconstructor_working_directory=instance.root_directory,
+    )
+    ws.progress.say(f"Running {len(steps)} steps on the workers. `explain-eval ui` shows their progress.")
+    result = dg.execute_job(job, instance, run_config=_QUIET, tags=_TAGS, raise_on_error=True)
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data:
+            raise UserError(failure.user_failure_data.description)
+        raise RuntimeError(f"{event.step_key} failed on its worker: {failure.error_display_string}")
+
+
+def job_on_worker(
+    home: str, folder: str, settings_json: str, launch_json: str, steps: list[str]
+) -> dg.JobDefinition:
+    """The job again, from the settings and options that the command line priced and had confirmed."""
+    settings = Settings.model_validate_json(settings_json)
+    settings._folder = Path(folder)
+    ws = Workspace(Path(home), settings, Launch.model_validate_json(launch_json))
+    catalogue = build_catalogue(settings)
+    return _job(ws, [catalogue.step(name) for name in steps])

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from assets.catalogue import build_catalogue
-from assets.runs import Plan, plans, register, resolve, stored_runs
+from assets.runs import Plan, plans, resolve, stored_runs, take_up
 from assets.steps.calls import stops
 from assets.steps.report import report_path
 from assets.suites import require_suite
@@ -56,8 +56,12 @@ class MainJob:
         if self._models and not yes and sys.stdin.isatty():
             self._ask_leave(wanted)
         due = self._catalogue.due(ws, self._suites)
+        if due and ws.settings.workers:
+            from pipeline.executors import require_worker
+
+            require_worker(ws.settings.workers, ws.store.home)
         # Stored together, so that an interrupted --again knows every run that it meant to begin.
-        register(ws.store, wanted)
+        take_up(ws, wanted)
         for suite in self._suites:
             ws.remember_selection(suite)
         if due:

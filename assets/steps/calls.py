@@ -1,15 +1,16 @@
 """For any suite: each run is asked for the replies that it is owed, and every attempt is logged."""
 
 import uuid
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import BaseFileLock, Timeout
 
 from assets.graph import Check, Output, Step
-from assets.runs import AGAIN, Plan, launch_plans, plans, register, stored_runs
+from assets.ledger import editing_ledger, read_ledger
+from assets.runs import AGAIN, Plan, plans, stored_runs, take_up
 from assets.workspace import Workspace
 from intake.errors import UserError
 from providers.attempts import GRADED, Attempt, Record, Stop
@@ -33,7 +34,7 @@ def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
         ws.remember_selection(suite)
         seal_abandoned(ws.store)
         wanted = plans(ws, [prompts])
-        register(ws.store, wanted)
+        take_up(ws, wanted)
         problems = [problem for plan in wanted if (problem := _fill(ws, plan))]
         logged = ws.store.read(CALLS, ["call_id"], suite=suite).num_rows
         version = short_hash(
@@ -61,7 +62,7 @@ def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
 
 def stops(ws: Workspace) -> dict[str, Stop]:
     """Why each model that was given up on in this launch was given up on."""
-    return ws.once(("stops",), dict)
+    return read_ledger(ws).stops
 
 
 def batch_folder(store: Store, plan: Plan) -> Path:
@@ -78,11 +79,8 @@ def _fill(ws: Workspace, plan: Plan) -> str | None:
     run = plan.run
     if not _has_work(ws.store, plan):
         return None
-    # Steps of one capped launch take turns, so that each knows what the others spent.
-    limits = ws.settings.limits
-    capped = limits.max_calls is not None or limits.max_cost_usd is not None
     with (
-        _holding(ws, ws.store.lock(f"launch-{short_hash(ws.launch.id)}")) if capped else nullcontext(),
+        _turn(ws),
         _holding(ws, series_lock(ws.store, run.series_id)),
         journal(ws.store, run.series_id) as log,
     ):
@@ -92,15 +90,29 @@ def _fill(ws: Workspace, plan: Plan) -> str | None:
             _write_baseline(ws, plan, jobs, record)
         elif run.model not in stops(ws):
             try:
-                if stop := _ask(ws, plan, plan.model, jobs, record):
-                    stops(ws)[run.model] = stop
+                stop = _ask(ws, plan, plan.model, jobs, record)
             except UserError as error:
-                stops(ws)[run.model] = Stop("rejected", str(error))
+                stop = Stop("rejected", str(error))
+            if stop:
+                with editing_ledger(ws) as ledger:
+                    ledger.stops[run.model] = stop
     if not (owed := plan.owed(ws.store)):
         return None
     stop = stops(ws).get(run.model)
     reason = stop.message if stop else "See the outcome column of `calls`, and launch again to continue."
     return f"{run.run_id} is incomplete: {len(owed)} replies were not graded. {reason}"
+
+
+@contextmanager
+def _turn(ws: Workspace) -> Iterator[None]:
+    """Steps of one capped launch take turns, so that each knows what the others spent."""
+    limits = ws.settings.limits
+    if limits.max_calls is None and limits.max_cost_usd is None:
+        yield
+        return
+    with _holding(ws, ws.store.lock(f"launch-{short_hash(ws.launch.id)}")):
+        seal_abandoned(ws.store)  # The last turn may have ended with its worker's death.
+        yield
 
 
 def _holding(ws: Workspace, lock: BaseFileLock) -> AbstractContextManager[object]:
@@ -126,9 +138,8 @@ def _ask(ws: Workspace, plan: Plan, model: Model, jobs: Sequence[Job], record: R
 
 def _budget(ws: Workspace, model: Model, jobs: Sequence[Job]) -> Budget:
     """The caps cover all the launch's runs, with what they spent before a resume."""
-    runs = [plan.run for found in launch_plans(ws).values() for plan in found]
-    runs += stored_runs(ws.store, launch=[ws.launch.id, AGAIN + ws.launch.id])
-    paid = [run.run_id for run in runs if not run.rule_written]
+    begun = stored_runs(ws.store, launch=[ws.launch.id, AGAIN + ws.launch.id])
+    paid = [*read_ledger(ws).run_ids, *(run.run_id for run in begun if not run.rule_written)]
     costs = ws.store.read(CALLS, ["cost_usd"], run_id=paid)["cost_usd"]
     spent = sum(costs.drop_null().to_pylist())
     if costs.null_count and ws.settings.limits.max_cost_usd is not None:

@@ -19,18 +19,22 @@ def ui(
     settings_file: SettingsOption = None,
 ) -> None:
     """Start the Dagster UI and its daemon, on the same results and history as `run`."""
+    from assets.settings import load_settings
     from intake.errors import UserError
     from pipeline.definitions import build_defs
+    from pipeline.executors import require_services
     from pipeline.instance import dagster_home
     from pipeline.terminal import note
 
     # Mistakes in the settings are easier to read here than in a code location's stack trace.
     build_defs(home, settings_file)
+    if workers := load_settings(settings_file).workers:
+        require_services(workers)
     try:
         socket.create_server((_HOST, port)).close()
     except OSError:
         raise UserError(f"Port {port} is in use. Stop what is on it, or give another with --port.") from None
-    instance = dagster_home(home)
+    instance = dagster_home(home, workers)
     environment = os.environ | {
         "DAGSTER_HOME": str(instance),
         "EXPLAIN_EVAL_HOME": str(home.resolve()),

@@ -1,0 +1,83 @@
+"""The long-lived process behind `explain-eval worker`: a Celery worker that forks once for each step.
+
+It imports none of the steps' code. So each step runs the code and settings that are on disk when it starts,
+which are what its version is hashed from.
+"""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from celery import Celery
+from celery.signals import worker_ready
+from celery.worker import state
+from dagster_celery.tasks import create_task
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from pipeline.broker import RENEW_S, celery_app
+
+# A step whose process is killed this often more, say for want of memory, fails its run.
+_RESTARTS = 2
+
+
+def serve(home: Path, broker_url_env: str, name: str, steps: int) -> None:
+    app = celery_app(home, broker_url_env)
+    # Acknowledged only when it is done, a step stays in Redis while a worker has it.
+    create_task(app, acks_late=True, retry_on_worker_lost=True, max_retries=_RESTARTS, default_retry_delay=0)
+    tender = threading.Thread(target=_tend, args=(app,), daemon=True)
+    worker_ready.connect(lambda **_: tender.start(), weak=False)
+    worker = app.Worker(
+        hostname=name,
+        concurrency=steps,
+        max_tasks_per_child=1,
+        loglevel="WARNING",
+        redirect_stdouts=False,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        ready_callback=lambda _: print(f"Worker {name} is ready.", file=sys.stderr, flush=True),
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
+
+
+def _tend(app: Celery) -> None:
+    """On a thread, because Celery's own timers halt while a stopping worker finishes its steps."""
+    while True:
+        time.sleep(RENEW_S)
+        _interrupt_cancelled()
+        try:
+            _renew_leases(app)
+        except (OperationalError, RedisError) as error:
+            logging.warning("Could not renew the lease on this worker's steps: %s", type(error).__name__)
+
+
+def _renew_leases(app: Celery) -> None:
+    """Celery hands a step on a fixed time after it was taken, whether its worker is dead or only busy.
+
+    Moving the time at which it was taken lets that limit be seconds, though a step can last for hours.
+    """
+    if taken := {request.message.delivery_tag: time.time() for request in tuple(state.reserved_requests)}:
+        with app.connection_for_write() as connection:
+            channel = connection.default_channel
+            channel.client.zadd(channel.unacked_index_key, taken, xx=True)
+
+
+def _interrupt_cancelled() -> None:
+    """Dagster only withdraws the steps of a cancelled run that have not begun. The others would spend on."""
+    for request in tuple(state.active_requests):
+        if request.id in state.revoked and request.worker_pid:
+            with suppress(ProcessLookupError):
+                os.kill(request.worker_pid, signal.SIGINT)
+
+
+if __name__ == "__main__":
+    home, broker_url_env, name, steps = sys.argv[1:]
+    serve(Path(home), broker_url_env, name, int(steps))
