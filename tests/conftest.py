@@ -22,3 +22,16 @@ def shared_data():
             pytest.fail(f"{folder} is missing, and CI must test against the real data")
         pytest.skip("needs the real data in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    """A truthful model on loopback, with both SDKs' variables pointing at it."""
+    from tests.loopback import Loopback
+    from tests.own_data import truthful
+
+    with Loopback() as server:
+        server.respond = truthful
+        for name, value in server.env().items():
+            monkeypatch.setenv(name, value)
+        yield server

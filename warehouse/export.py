@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 import orjson
@@ -22,7 +23,8 @@ def export_query(what: str) -> str:
 
 
 def write_csv(batches: pa.RecordBatchReader, file: TextIO) -> None:
-    writer = csv.writer(file, lineterminator="\n")
+    # Told that lines end in LF, the csv module would leave a cell with a lone CR unquoted.
+    writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n")))
     writer.writerow(map(_csv_cell, batches.schema.names))
     writer.writerows(map(_csv_cell, row) for row in rows_of(batches))
 

@@ -1,0 +1,161 @@
+import dataclasses
+import os
+
+import pytest
+
+from assets.catalogue import build_catalogue
+from assets.launch import Launch
+from assets.settings import Settings
+from assets.workspace import CheckFailed, Workspace
+from scoring.dispatch import suite as dispatch_suite
+from scoring.suite import Judgement
+from solvers import checks
+from tests.own_data import raise_prices, write_prices
+from tests.running import evaluate, query
+
+MODEL = ("openai:m",)
+EVALUATION = ["dispatch_self_test", "dispatch_calls", "dispatch_scores", "dispatch_statistics"]
+
+
+@pytest.fixture
+def prices(tmp_path):
+    return write_prices(tmp_path / "data")
+
+
+@pytest.fixture
+def run(tmp_path, prices, model_server):
+    def run(models=MODEL, settings=None, cases=8, prompt=None, **launch):
+        selection = {"data": tmp_path / "data", "cases": cases, "prompt": prompt}
+        results = evaluate(tmp_path / "home", settings=settings, selection=selection, models=models, **launch)
+        return [name for name, result in results.items() if result.rebuilt]
+
+    return run
+
+
+@pytest.fixture
+def ask(tmp_path):
+    return lambda sql: query(tmp_path / "home", sql)
+
+
+def use_scorer(monkeypatch, **changes):
+    monkeypatch.setattr(dispatch_suite, "SUITE", dataclasses.replace(dispatch_suite.SUITE, **changes))
+
+
+def test_touching_a_file_rebuilds_nothing(run, prices):
+    assert "prices" in run()
+    os.utime(prices)
+    prices.write_bytes(prices.read_bytes())
+    assert run() == []
+
+
+def test_a_change_that_leaves_the_prices_the_same_stops_at_prices(run, prices):
+    run()
+    header, *rows = prices.read_text().splitlines()
+    prices.write_text("\n".join([header, *reversed(rows)]))
+    assert run() == ["prices"]
+
+
+def test_an_edited_day_marks_runs_stale_and_only_its_case_is_asked_again(run, ask, prices, model_server):
+    run()
+    original = prices.read_text()
+    [(first,)] = ask("SELECT run_id FROM runs")
+    [(case, day)] = ask(
+        "SELECT case_id, strftime(date, '%Y/%m/%d') FROM dispatch_cases WHERE sample <> 'edge' LIMIT 1"
+    )
+    before = dict(ask("SELECT case_id, snapshot FROM prompts"))
+    raise_prices(prices, day)
+    run()
+    changed = {c for c, snapshot in ask("SELECT case_id, snapshot FROM prompts") if before.get(c) != snapshot}
+    assert case in changed
+    assert len(model_server.calls) == 8 + len(changed) < 16
+    assert ask("SELECT run_id = '" + first + "', stale, graded FROM runs ORDER BY started_at") == [
+        (True, True, 8),
+        (False, False, 8),
+    ]
+    assert {c for (c,) in ask("SELECT case_id FROM calls WHERE stale")} == changed
+
+    prices.write_text(original)
+    run()
+    assert ask("SELECT run_id FROM runs WHERE NOT stale") == [(first,)]
+    assert len(model_server.calls) == 8 + len(changed)
+
+
+def test_changing_back_finds_the_earlier_run_even_after_a_new_series(run, ask, tmp_path, model_server):
+    prompt = tmp_path / "prompt.md"
+    prompt.write_text("Explain the day.")
+    run()
+    assert run(prompt=prompt) == ["dispatch_prompts", *EVALUATION]
+    run(prompt=prompt, again=True)
+    assert len(model_server.calls) == 24
+    run()
+    assert len(model_server.calls) == 24
+    assert ask("SELECT count(*), count(*) FILTER (stale) FROM runs") == [(3, 2)]
+
+
+def test_stale_runs_are_out_of_the_comparisons(run, ask):
+    run(models=("template", *MODEL))
+    assert ask("SELECT count(*) FROM comparisons") == [(1,)]
+    run(models=("template",), cases=9)
+    assert ask("SELECT count(*) FROM comparisons") == [(0,)]
+
+
+def test_more_cases_and_more_repeats_keep_the_replies_already_paid_for(run, ask, model_server):
+    run(cases=5)
+    run(cases=8)
+    assert len(model_server.calls) == 8
+    run(repeats=3)
+    assert len(model_server.calls) == 24
+    assert run() == []
+    assert ask("SELECT graded, not_graded, repeats FROM runs WHERE NOT stale") == [(24, 0, 3)]
+    assert ask("SELECT sum(attempts) FROM runs") == [(24,)]
+
+
+def test_a_scorer_change_rescores_every_run_and_calls_no_model(run, ask, monkeypatch, model_server):
+    run(cases=5)
+    run()
+    use_scorer(monkeypatch, version="next")
+    assert run() == ["dispatch_self_test", "dispatch_scores", "dispatch_statistics"]
+    assert ask("SELECT scorer_version, count(*) FROM scores GROUP BY 1") == [("next", 13)]
+    assert len(model_server.calls) == 8
+
+
+def test_a_scorer_that_misses_a_fault_blocks_calls_in_this_launch_and_the_next(
+    run, ask, tmp_path, monkeypatch, model_server
+):
+    run(models=("template",))
+    with monkeypatch.context() as patch:
+        use_scorer(patch, version="blind", judge=lambda reply, snapshot: Judgement())
+        with pytest.raises(CheckFailed, match="scorer_self_test"):
+            run()
+        calls_alone = build_catalogue(Settings()).step("dispatch_calls")
+        with pytest.raises(CheckFailed):
+            Workspace(tmp_path / "home", Settings(), Launch(models=MODEL)).materialize(calls_alone)
+        assert ask("SELECT check_name FROM checks WHERE NOT passed") == [("scorer_self_test",)]
+    assert model_server.calls == []
+    run()
+    assert ask("SELECT count(*) FROM checks WHERE NOT passed") == [(0,)]
+    assert len(model_server.calls) == 8
+
+
+@pytest.mark.parametrize("check", ["price_coverage", "feasibility", "none_above_perfect_foresight"])
+def test_a_failed_data_check_blocks_calls_and_keeps_the_earlier_tables(
+    run, ask, prices, monkeypatch, model_server, check
+):
+    run(models=("template",))
+    before = ask("SELECT sum(revenue) FROM daily_revenues")
+    raise_prices(prices, "2024/03/20")
+    monkeypatch.setattr(checks, check, lambda *_: ["it is wrong"])
+    for _ in range(2):
+        with pytest.raises(CheckFailed, match="it is wrong"):
+            run()
+    assert model_server.calls == []
+    assert ask("SELECT sum(revenue) FROM daily_revenues") == before
+    assert ask("SELECT stale FROM runs") == [(False,)]
+
+
+def test_a_launch_with_no_choices_keeps_the_last_until_the_setting_is_edited(run, tmp_path):
+    run()
+    kept = Workspace(tmp_path / "home", Settings()).selection("dispatch")
+    assert (kept.data, kept.cases) == (tmp_path / "data", 8)
+    edited = Workspace(tmp_path / "home", Settings(cases=12)).selection("dispatch")
+    assert (edited.data, edited.cases) == (tmp_path / "data", 12)

@@ -1,0 +1,222 @@
+"""The code location, on a real Dagster instance."""
+
+import datetime as dt
+import json
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import dagster as dg
+import pytest
+
+from intake.errors import UserError
+from pipeline.commands.baseline import baseline
+from pipeline.definitions import build_defs
+from solvers import checks
+from tests.loopback import Reply
+from tests.own_data import raise_prices, truthful, write_prices
+from tests.running import query
+
+SHARED = ["prompts", "self_test", "calls", "scores", "statistics"]
+REFERENCE = """
+[reference]
+models = ["openai:m"]
+suites = ["dispatch"]
+cron = "30 1 * * *"
+time_zone = "Australia/Melbourne"
+webhook_url_env = "HOOK"
+max_calls = {cap}
+"""
+
+
+class Project:
+    """A folder with settings, price data and a home, as a data engineer would have it."""
+
+    def __init__(self, folder, instance):
+        self.home, self.settings, self.instance = folder / "home", folder / "explain-eval.toml", instance
+        self.prices = write_prices(folder / "data")
+        self.cursor = None
+        self.configure("")
+
+    def configure(self, text):
+        self.settings.write_text(f'data = "data"\ncases = 12\n{text}')
+        self.defs = build_defs(self.home, self.settings)
+
+    def launch(self, job="evaluate", selection=None, tags=None, **config):
+        keys = self.defs.resolve_asset_graph().materializable_asset_keys
+        dispatch = [key for key in keys if key.path[0].startswith(("prices", "daily", "dispatch"))]
+        return self.defs.resolve_job_def(job).execute_in_process(
+            {"resources": {"evaluation": {"config": config}}},
+            instance=self.instance,
+            asset_selection=selection or dispatch,
+            tags=tags,
+            raise_on_error=False,
+        )
+
+    def sense(self):
+        """One tick of the sensor. Returns the assets that it had rebuilt."""
+        context = dg.build_sensor_context(instance=self.instance, cursor=self.cursor, definitions=self.defs)
+        tick = self.defs.resolve_sensor_def("rebuild_on_change").evaluate_tick(context)
+        self.cursor = tick.cursor
+        keys = [key for request in tick.run_requests or () for key in request.asset_selection]
+        assert not keys or self.launch(selection=keys).success
+        return [key.path[0] for key in keys]
+
+    def night(self, day):
+        when = dt.datetime(2030, 1, day, 1, 30, tzinfo=dt.UTC)
+        context = dg.build_schedule_context(
+            self.instance, when, repository_def=self.defs.get_repository_def()
+        )
+        [request] = self.defs.resolve_schedule_def("reference_schedule").evaluate_tick(context).run_requests
+        result = self.launch("reference_runs", tags=request.tags)
+        assert result.success
+        return {check.check_name for check in result.get_asset_check_evaluations() if not check.passed}
+
+
+@pytest.fixture
+def project(tmp_path):
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield Project(tmp_path, instance)
+
+
+@pytest.fixture
+def alerts(monkeypatch):
+    received = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HOOK", f"http://127.0.0.1:{server.server_port}/secret")
+        yield received
+        server.shutdown()
+
+
+def test_the_assets_checks_and_automation_are_these(project):
+    project.configure(REFERENCE.format(cap=1))
+    dg.Definitions.validate_loadable(project.defs)
+    graph = project.defs.resolve_asset_graph()
+    assert {key.path[0] for key in graph.materializable_asset_keys} == {
+        *("prices", "daily_schedules", "dispatch_snapshots", "insertion_orders", "kd_trees", "search_traces"),
+        *(f"{suite}_{name}" for suite in ("dispatch", "search") for name in SHARED),
+        *("dispatch_reference_history", "report"),
+    }
+    assert {key.path[0] for key in graph.observable_asset_keys} == {
+        *("price_files", "battery_settings", "point_files"),
+        *(
+            f"{s}_{name}"
+            for s in ("dispatch", "search")
+            for name in ("draw_settings", "instructions", "scorer")
+        ),
+    }
+    assert all(node.description and node.group_name != "default" for node in graph.asset_nodes)
+    assert {key.name for key in graph.asset_check_keys if graph.get_check_spec(key).blocking} == {
+        *("price_coverage", "feasible_and_balanced", "none_above_perfect_foresight"),
+        *("agrees_with_brute_force", "scorer_self_test"),
+    }
+    [schedule], [sensor] = project.defs.schedules, project.defs.sensors
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("30 1 * * *", "Australia/Melbourne")
+    assert sensor.name == "rebuild_on_change"
+
+
+def test_a_bad_cron_line_is_named(project):
+    with pytest.raises(UserError, match=r"reference\.cron"):
+        project.configure(REFERENCE.format(cap=1).replace("30 1 * * *", "nightly"))
+
+
+def test_launching_twice_bills_once_and_shows_useful_metadata(project, model_server):
+    first, second = (project.launch(models=["openai:gpt-4o"]) for _ in range(2))
+    assert len(model_server.calls) == 12
+    [one, two] = [
+        {
+            event.asset_key.path[0]: event.materialization
+            for event in result.get_asset_materialization_events()
+        }
+        for result in (first, second)
+    ]
+    assert {name: made.tags["dagster/data_version"] for name, made in one.items()} == {
+        name: made.tags["dagster/data_version"] for name, made in two.items()
+    }
+    assert not any(made.metadata["rebuilt"].value for made in two.values())
+    assert two["prices"].metadata["dagster/row_count"].value == 40 * 48
+    assert "VIC1" in two["prices"].metadata["preview"].value
+    assert [(two["dispatch_prompts"].metadata["set_hash"].value,)] == query(
+        project.home, "SELECT set_hash FROM runs"
+    )
+    figures = two["dispatch_statistics"].metadata
+    assert "ci_low" in figures["latest_runs"].value
+    assert figures["cost_usd"].value > 0
+
+
+def test_a_failed_check_fails_the_run_and_blocks_the_next(project, model_server, monkeypatch):
+    monkeypatch.setattr(checks, "feasibility", lambda *_: ["over capacity"])
+    result = project.launch(models=["openai:m"])
+    assert not result.success
+    assert [check.description for check in result.get_asset_check_evaluations() if not check.passed] == [
+        "over capacity"
+    ]
+    assert not project.launch(selection=[dg.AssetKey("dispatch_calls")], models=["openai:m"]).success
+    assert model_server.calls == []
+
+
+def test_the_sensor_rebuilds_what_depends_on_a_change_and_spends_nothing(project, model_server):
+    project.configure(REFERENCE.format(cap=100))
+    project.launch(models=["openai:m"])
+    project.sense()
+    project.prices.touch()
+    assert project.sense() == []
+    later = [f"dispatch_{name}" for name in (*SHARED, "reference_history")] + ["report"]
+
+    (project.settings.parent / "mine.md").write_text("Explain it.")
+    project.settings.write_text(project.settings.read_text() + '[prompts]\ndispatch = "mine.md"\n')
+    assert project.sense() == later
+    raise_prices(project.prices, "2024/03/20")
+    assert project.sense() == ["prices", "daily_schedules", "dispatch_snapshots", *later]
+    assert project.sense() == []
+    assert query(project.home, "SELECT stale FROM runs WHERE NOT rule_written") == [(True,)]
+    assert len(model_server.calls) == 12
+
+
+def test_reference_runs_are_fresh_once_a_tick_and_raise_one_alert(project, model_server, alerts):
+    project.configure(REFERENCE.format(cap=12))
+    assert project.night(1) == project.night(1) == set()
+    assert len(model_server.calls) == 12
+    assert project.night(2) == set()
+    assert len(model_server.calls) == 24
+
+    def swapped(call):
+        return Reply(body=Reply(text="{}").wire_body(call) | {"model": "m-new"})
+
+    model_server.respond = swapped
+    assert project.night(3) == project.night(3) == {"no_drop", "same_model_answered"}
+    assert query(project.home, "SELECT status, model_changed FROM reference_history ORDER BY started_at") == [
+        ("baseline", False),
+        ("steady", False),
+        ("drop", True),
+    ]
+    [alert] = alerts
+    assert "Significant drop" in alert["text"]
+    assert "m-new" in alert["text"]
+
+    baseline(alert["run_id"], project.home)
+    assert project.night(4) == set()
+    latest = "SELECT baseline_run_id FROM reference_history ORDER BY started_at DESC LIMIT 1"
+    assert query(project.home, latest) == [(alert["run_id"],)]
+
+
+def test_a_ticks_cap_holds_across_retries_and_a_capped_night_is_not_judged(project, model_server):
+    project.configure(REFERENCE.format(cap=5))
+    model_server.respond = lambda call: replace(truthful(call), delay_s=0.01)
+    assert project.night(1) == project.night(1) == {"every_case_answered"}
+    assert len(model_server.calls) == 5
+    assert query(project.home, "SELECT status FROM reference_history") == [("incomplete",)]
+
+
+def test_the_reference_job_launched_by_hand_spends_nothing(project, model_server):
+    project.configure(REFERENCE.format(cap=100))
+    assert project.launch("reference_runs").success
+    assert model_server.calls == []
