@@ -37,7 +37,7 @@ def workbook_sheets(content: Content, fmt: TableFormat) -> Iterator[Sheet]:
                 skip_empty_area=False
             )
             yield _WorkbookSheet(f"{content.source}, sheet {quoted(name)}", values)
-    except (zipfile.BadZipFile, CalamineError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError, CalamineError) as error:
         raise _damaged(content.source, "an xlsx workbook", error) from None
 
 
@@ -45,7 +45,7 @@ def parquet_sheet(content: Content) -> Sheet:
     """The file's one table."""
     try:
         file = pq.ParquetFile(pa.BufferReader(content.data))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise _damaged(content.source, "Parquet", error) from None
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     check_bytes(f"{content.source}, unpacked,", sum(group.total_byte_size for group in groups))
@@ -83,6 +83,7 @@ class _ParquetSheet:
         names = [header.cells[position] for position in positions]
         try:
             table = self.file.read(names)
+            table.validate(full=True)
             columns = [table[name].cast(pa.string()).fill_null("").combine_chunks() for name in names]
         except (pa.ArrowException, OSError) as error:
             raise _damaged(self.source, "Parquet with plain columns", error) from None

@@ -165,6 +165,14 @@ def test_bad_files_get_one_line_with_the_file_and_the_cause(reader, name, tmp_pa
     assert "\n" not in str(error.value)
 
 
+def test_parquet_with_broken_text_is_refused(tmp_path):
+    file = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"name": ["Shop"], "x": [1], "y": [2]}), file, compression="none")
+    save(file, file.read_bytes().replace(b"Shop", b"Sh\xffp"))
+    with pytest.raises(UserError, match="cannot be read as Parquet"):
+        read_points(file, PointFormat())
+
+
 def test_missing_and_empty_folders(reader, tmp_path):
     _, read, _ = reader
     with pytest.raises(UserError, match="nowhere does not exist"):
