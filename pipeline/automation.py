@@ -12,6 +12,7 @@ from assets.resources import REFERENCE_TAG
 from assets.settings import Settings, load_settings
 from assets.workspace import Workspace
 from intake.errors import UserError
+from pipeline.execution import close_abandoned_runs
 
 EVALUATE = dg.define_asset_job(
     "evaluate", description="From data to report. Name models in the launchpad; with none it spends nothing."
@@ -34,6 +35,7 @@ def source_sensor(home: Path, settings_file: Path | None, catalogue: Catalogue) 
             ws = Workspace(home, load_settings(settings_file))
         except UserError as error:
             return dg.SkipReason(str(error))
+        close_abandoned_runs(context.instance, ws.store)
         seen, errors, due = json.loads(context.cursor or "{}"), [], []
         for suite in ws.settings.suite_names:
             sources, steps = (

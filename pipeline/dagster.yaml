@@ -7,8 +7,10 @@ retention:
   sensor:
     purge_after_days:
       skipped: 2
+# A run lost in a reboot would hold its place in the queue for ever. Batches can take a day each.
 run_monitoring:
   enabled: true
+  max_runtime_seconds: 604800
 # Steps report through Dagster's event log. Capturing their output as well would hide `run`'s progress.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

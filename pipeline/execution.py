@@ -1,9 +1,11 @@
 """Running assets in this process or on workers, on the home's Dagster instance."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
+from filelock import Timeout
 
 from assets.catalogue import Catalogue, build_catalogue
 from assets.dagster_assets import observe, step_asset
@@ -14,9 +16,11 @@ from assets.workspace import Workspace
 from intake.errors import UserError
 from pipeline.executors import executor_for
 from pipeline.instance import dagster_home
+from warehouse.store import Store
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-_TAGS = {"explain-eval/from": "command line"}
+# Names a lock that the command holds for as long as it lives.
+_OWNER_TAG = "explain-eval/command"
 
 
 def execute(ws: Workspace, catalogue: Catalogue, suites: Collection[str], steps: Sequence[Step]) -> None:
@@ -24,16 +28,28 @@ def execute(ws: Workspace, catalogue: Catalogue, suites: Collection[str], steps:
     with ws.store.lock("dagster"):
         instance = dg.DagsterInstance.from_config(str(dagster_home(ws.store.home, ws.settings.workers)))
         observe(instance, ws, catalogue.sources(suites))
-    with instance:
+    tags = {_OWNER_TAG: ws.launch.id}
+    with instance, ws.store.lock(f"command-{ws.launch.id}"):
+        close_abandoned_runs(instance, ws.store)
         try:
             if ws.settings.workers:
-                _execute_on_workers(ws, instance, steps)
+                _execute_on_workers(ws, instance, steps, tags)
             else:
-                _job(ws, steps).execute_in_process(instance=instance, run_config=_QUIET, tags=_TAGS)
+                _job(ws, steps).execute_in_process(instance=instance, run_config=_QUIET, tags=tags)
         except dg.Failure as failure:
             raise UserError(failure.description) from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+
+
+def close_abandoned_runs(instance: dg.DagsterInstance, store: Store) -> None:
+    """Fail the runs of commands that were killed. Left "started", they would fill the daemon's queue."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
+        if owner := run.tags.get(_OWNER_TAG):
+            with suppress(Timeout), store.lock(f"command-{owner}").acquire(blocking=False):
+                instance.report_run_failed(
+                    run, "The command that ran this was killed. Run it again to continue."
+                )
 
 
 def _job(ws: Workspace, steps: Sequence[Step]) -> dg.JobDefinition:
@@ -45,7 +61,9 @@ def _job(ws: Workspace, steps: Sequence[Step]) -> dg.JobDefinition:
     ).resolve_job_def("evaluate")
 
 
-def _execute_on_workers(ws: Workspace, instance: dg.DagsterInstance, steps: Sequence[Step]) -> None:
+def _execute_on_workers(
+    ws: Workspace, instance: dg.DagsterInstance, steps: Sequence[Step], tags: dict[str, str]
+) -> None:
     job = dg.build_reconstructable_job(
         __name__,
         job_on_worker.__name__,
@@ -60,7 +78,7 @@ def _execute_on_workers(ws: Workspace, instance: dg.DagsterInstance, steps: Sequ
         reconstructor_working_directory=instance.root_directory,
     )
     ws.progress.say(f"Running {len(steps)} steps on the workers. `explain-eval ui` shows their progress.")
-    result = dg.execute_job(job, instance, run_config=_QUIET, tags=_TAGS, raise_on_error=True)
+    result = dg.execute_job(job, instance, run_config=_QUIET, tags=tags, raise_on_error=True)
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
         if failure.user_failure_data:

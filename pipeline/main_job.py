@@ -91,8 +91,10 @@ class MainJob:
     def _remarks(self) -> Iterator[str]:
         built = [step for step in self._catalogue.steps if step.suite in self._suites and not step.due]
         facts = {name: value for step in built for name, value in self._ws.output(step).facts.items()}
-        if days := facts.get("incomplete_days_left_out"):
-            yield f"Incomplete days left out: {days:,}. The view left_out_days lists them."
+        if days := facts.get("days_left_out"):
+            yield f"Days left out for a gap or a clock change: {days:,}. The view left_out_days lists them."
+        if days := facts.get("days_absent"):
+            yield f"Days between the first and the last that have no prices: {days:,}."
         if rows := facts.get("rows_without_coordinates"):
             yield f"Rows without coordinates left out: {rows:,}."
 

@@ -42,13 +42,15 @@ def _build_prices(ws: Workspace) -> Output:
         }
     )
     shared = {name: getattr(prices, name) for name in ("interval_minutes", "region", "currency", "generated")}
+    seen = [*prices.dates.tolist(), *(day.date for day in prices.left_out)]
+    absent = 0 if prices.generated else (max(seen) - min(seen)).days + 1 - len(seen)
     return Output(
         [
             Write(tables.PRICES, rows, whole=True, constants=shared),
             Write(tables.LEFT_OUT_DAYS, tables.LEFT_OUT_DAYS.of(map(asdict, prices.left_out)), whole=True),
         ],
         {"price_coverage": checks.price_coverage(prices)},
-        {**shared, "days": days, "incomplete_days_left_out": len(prices.left_out)},
+        {**shared, "days": days, "days_left_out": len(prices.left_out), "days_absent": absent},
     )
 
 

@@ -16,7 +16,7 @@ from scoring.sets import short_hash
 from scoring.suite import Claim, Snapshot, Suite
 from scoring.verdicts import score_reply
 from warehouse.store import Store, Write
-from warehouse.tables.calls import CALLS, RUN_REQUESTS
+from warehouse.tables.calls import CALLS
 from warehouse.tables.results import FINDINGS, PROGRESS, SCORES
 from warehouse.tables.sets import SET_CASES, SETS
 
@@ -66,19 +66,18 @@ def progress_write(step: str, bases: Mapping[Run, str]) -> Write:
 
 
 def _bases(ws: Workspace, suite: str) -> dict[Run, str]:
-    """What each run's scores depend on. Calls are only ever added, so their count stands for them."""
+    """What each run's scores depend on. Calls are only ever added, so counts stand for them."""
     built = set(ws.store.read(SETS, ["set_hash"], suite=suite)["set_hash"].to_pylist())
     runs = [run for run in stored_runs(ws.store, suite=suite) if run.set_hash in built]
-    calls = Counter(ws.store.read(CALLS, ["series_id"], suite=suite)["series_id"].to_pylist())
-    asked = ws.store.read(RUN_REQUESTS, ["run_id", "request_hash"], run_id=[run.run_id for run in runs])
-    requests: dict[str, list[str]] = {}
-    for run_id, request_hash in zip(*asked.to_pydict().values(), strict=True):
-        requests.setdefault(run_id, []).append(request_hash)
+    calls = ws.store.read(CALLS, ["series_id", "request_hash", "answered"], suite=suite)
+    answers = Counter(zip(*calls.filter(calls["answered"]).select([0, 1]).to_pydict().values(), strict=True))
+    requests = requests_of(ws.store, [run.run_id for run in runs])
     code = [ws.suite(suite).version, code_hash(_CODE)]
-    return {
-        run: short_hash([code, run.run_id, run.repeats, calls[run.series_id], requests[run.run_id]])
-        for run in runs
-    }
+    bases = {}
+    for run in runs:
+        asked = [(request, answers[run.series_id, request]) for request in requests[run.run_id].values()]
+        bases[run] = short_hash([code, run.run_id, run.repeats, asked])
+    return bases
 
 
 def _score(ws: Workspace, suite: str, bases: Mapping[Run, str]) -> None:
@@ -112,7 +111,8 @@ def _answers(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     # A series has one run on a set.
     by_series = {run.series_id: run for run in runs}
     seen = set()
-    for batch in store.scan(CALLS, _CALL_COLUMNS, series_id=list(by_series)):
+    hashes = list({request for by_case in requests.values() for request in by_case.values()})
+    for batch in store.scan(CALLS, _CALL_COLUMNS, series_id=list(by_series), request_hash=hashes):
         for call in batch.to_pylist():
             run = by_series[call["series_id"]]
             slot = (run.run_id, call["case_id"], call["repeat"])

@@ -14,8 +14,10 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
+from tests.loopback import Reply
 from tests.own_data import write_prices
 from tests.running import COMMAND, cli, evaluate, query
+from tests.serving import wait_for
 
 REFERENCE = Path(__file__).parents[1] / "data"
 
@@ -170,7 +172,7 @@ def test_the_real_data_gives_the_reference_figures(shared_data, tmp_path):
     done = cli("run", "--data", shared_data, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "GENERATED" not in done.stdout
-    assert "Incomplete days left out: 1" in done.stderr
+    assert "Days left out for a gap or a clock change: 1." in done.stderr
     home = tmp_path / "results"
     dispatch = f"""
         SELECT count(*), count(*) FILTER (round(ours.revenue) = theirs.revenue), list(case_id) FILTER (
@@ -195,3 +197,17 @@ def test_the_self_test_passes_on_a_thousand_drawn_cases_of_each_suite(shared_dat
     assert query(tmp_path, "SELECT count(DISTINCT (suite, case_id)), bool_and(ok) FROM self_test") == [
         (2000, True)
     ]
+
+
+@pytest.mark.slow
+def test_a_killed_commands_dagster_run_is_closed_by_the_next(tmp_path, model_server):
+    model_server.respond = lambda call: Reply(delay_s=60)
+    arguments = ["run", "--suite", "search", "--cases", "2"]
+    with subprocess.Popen(
+        [*COMMAND, *arguments, "--model", "openai:m"], cwd=tmp_path, stdin=subprocess.DEVNULL
+    ) as first:
+        wait_for(lambda: model_server.calls)
+        first.kill()
+    assert cli(*arguments, cwd=tmp_path).returncode == 0
+    with dg.DagsterInstance.from_config(str(tmp_path / "results" / "dagster")) as instance:
+        assert [run.status.value for run in instance.get_runs()] == ["SUCCESS", "FAILURE"]
