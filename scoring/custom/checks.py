@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -55,7 +54,7 @@ def judge(settings: SuiteSettings, reply: Reply, snapshot: Snapshot) -> Judgemen
         claims.append(Claim(field, 0, end, "supported" if is_equal else "contradicted"))
         if not is_equal:
             findings.append(Finding("equal", "wrong_value", field, 0, end, _shown(claimed), _shown(truth)))
-    findings += check_length(texts.values(), settings.min_words or 0, settings.max_words or sys.maxsize)
+    findings += check_length(texts.values(), settings.min_words or 0, settings.max_words)
     figures = {path: figure for path in settings.stated if (figure := _value_at(snapshot, path)) is not None}
     for path, figure in figures.items():
         findings += _unstated(texts, settings.stated[path], path, figure)

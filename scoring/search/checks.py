@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scoring.search.facts import Facts
-from scoring.search.prose import Checked, Prose
+from scoring.search.passage import Checked, Passage
 from scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
 CHECKS = ("totals", "steps_cited", "actions", "grounded", "attributed")
@@ -42,9 +42,9 @@ def _check_prose(reply: Reply, facts: Facts) -> Iterator[Checked]:
         limit = f"at most {MAX_PROSE_CHARACTERS:,} are read"
         yield _compare("grounded", "too_long", "summary", f"{characters:,} characters of prose", limit)
         return
-    yield from Prose("summary", reply["summary"], facts).read()
+    yield from Passage("summary", reply["summary"], facts).read()
     for index, step in enumerate(cited):
-        yield from Prose(f"key_steps.{index}.why", step["why"], facts, facts.step(step["step"])).read()
+        yield from Passage(f"key_steps.{index}.why", step["why"], facts, facts.step(step["step"])).read()
 
 
 def _compare(check: str, kind: str, field: str, claimed: object, truth: object) -> Checked:

@@ -29,7 +29,7 @@ _EXACT_COUNTS = 100
 _SHARE_BOUND_POINTS = 5
 
 
-class Prose:
+class Passage:
     """One text. `step` is the step that it explains, if it is a `why` and that step was sent."""
 
     def __init__(self, field: str, text: str, facts: Facts, step: Step | None = None) -> None:
