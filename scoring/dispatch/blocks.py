@@ -1,12 +1,13 @@
 """Whether a figure is said of the block that it belongs to."""
 
-from scoring.dispatch.facts import Fact, Trade
+from scoring.dispatch.facts import LOW, PEAK, REVENUE, Fact, Trade
 from scoring.dispatch.passage import OF_SOME_BLOCK, Objection, Passage
+from scoring.dispatch.wording import Wording
 from scoring.reading.clocks import Clock
 from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import tags
+from scoring.reading.vocabulary import has
 
-# Generous on purpose: people disagree about when the afternoon ends.
+# In hours, and generous on purpose: people disagree about when the afternoon ends.
 _PARTS_OF_DAY = {
     "night": ((0, 7), (18, 24)),
     "small_hours": ((0, 7),),
@@ -16,140 +17,180 @@ _PARTS_OF_DAY = {
     "afternoon": ((12, 19),),
     "evening": ((16, 24),),
 }
-_CLOCK = tags("clock")
-_ITEM_EDGE = tags("divide more less than")
-_LIST_JOINS = tags("and comma link ~buy ~sell turn")
+_PLACES = {"first_one": 0, "second_one": 1, "third_one": 2, "last_one": -1}
+_NAMED_BY = {PEAK: "~peak ~market price", LOW: "~low ~market price", REVENUE: "revenue whole ~strategy"}
+_ITEM_EDGE = "divide more less than"
+_MEMORY_TOKENS = 40
 
 
-def object_to_block(
-    passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]
-) -> Objection | None:
+def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
     side = fact.topic.side
     if side is None:
-        return None
-    named, certain = trades_meant(passage, at, fact.topic.kind)
-    sentence = passage.sentence_tags(at)
+        return _object_in_place_of_block(passage, words, fact)
+    named, certain = trades_meant(passage, words.at, fact.topic.kind)
+    if not named:
+        return _object_to_block_as_total(passage, words, fact)
     if fact.trade is None:
-        # The day's total, given as the figure of one block.
-        if (
-            not certain
-            or len(named) != 1
-            or named[0].side != side
-            or "whole" in sentence
-            or "clock" not in near
-        ):
+        # The day's total is out of place only right beside the time of one block.
+        beside_one = certain and len(named) == 1 and named[0].side == side and "clock" in words.near
+        if not beside_one or "whole" in words.sentence:
             return None
-    elif not named:
-        # One block's figure, given as the day's total.
-        of_the_day = "whole" in label or (
-            passage.field == "economics" and not label.isdisjoint(fact.topic.labels)
-        )
-        if of_the_day and sentence.isdisjoint(OF_SOME_BLOCK) and passage.field != "headline":
-            totals = passage.facts.about(fact.topic)
-            if passage.side is None and totals and not passage.quotes_elsewhere(at, totals[0]):
-                return Objection("wrong_quantity", totals[0])
+    elif fact.trade in named:
         return None
-    elif fact.trade in named or _in_part_of_day(fact.trade, _item_tags(passage, at)):
-        return None
-    elif all(trade.side != side for trade in named) and (
-        side in sentence or f"~{side}" in near or not certain
-    ):
-        return None
+    elif all(trade.side != side for trade in named):
+        # "Sold at 17:00 what it had bought for $5"
+        if not certain or side in words.sentence or f"~{side}" in words.near:
+            return None
 
-    meant = [
-        other
-        for other in passage.facts.all
-        if other.trade == named[0] and other.topic.kind == fact.topic.kind
-    ]
-    if not certain and passage.quotes_elsewhere(at, meant[0]):
+    meant = _figure_of(passage, named[0], fact.topic.kind)
+    if not certain and meant in passage.quoted_around(words.at):
+        return None  # That block has its own figure here, so this one is about something else.
+    return Objection("wrong_block", meant)
+
+
+def _object_in_place_of_block(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    """The day's peak, low or revenue, told with no word for it beside a block that has a figure of its own."""
+    hint = _NAMED_BY.get(fact.topic)
+    if hint is None or passage.side is None or has(words.near | passage.around(words.at, "divide"), hint):
         return None
-    return Objection("wrong_block", meant[0])
+    named, certain = trades_meant(passage, words.at, fact.topic.kind)
+    if len(named) != 1 or not certain or has(words.near, "than direct"):
+        return None
+    clock = passage.mentions[
+        passage.find(words.at, LEFT, "clock") or passage.find(words.at, RIGHT, "clock") or 0
+    ]
+    at_extreme = isinstance(clock, Clock) and clock.minutes <= passage.facts.day.interval_minutes
+    meant = _figure_of(passage, named[0], fact.topic.kind)
+    if (at_extreme and fact.topic is not REVENUE) or meant in passage.quoted_around(words.at):
+        return None
+    return Objection("wrong_quantity", meant)
+
+
+def _figure_of(passage: Passage, trade: Trade, kind: str) -> Fact:
+    return next(fact for fact in passage.facts.of_trade(trade) if fact.topic.kind == kind)
+
+
+def _object_to_block_as_total(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    if fact.trade is None or passage.field != "economics" or has(words.sentence, OF_SOME_BLOCK):
+        return None
+    if "whole" not in words.label and fact.topic.labels.isdisjoint(words.label):
+        return None
+    totals = passage.facts.about(fact.topic)
+    if totals and totals[0] not in passage.quoted_around(words.at):
+        return Objection("wrong_quantity", totals[0])
+    return None
 
 
 def trades_meant(passage: Passage, at: int, kind: str) -> tuple[list[Trade], bool]:
-    """The blocks that a figure may be about, and whether a time in its own list item makes that certain."""
-    before = passage.find(at, LEFT, _CLOCK, _ITEM_EDGE)
-    after = passage.find(at, RIGHT, _CLOCK, _ITEM_EDGE | tags("close"))
-    if before is not None and after is not None and _has_own_figures(passage, after):
-        after = None
-    named = [trade for clock in (before, after) if clock for trade in _listed_with(passage, clock)]
-    if named:
-        return named, not _kind_given_between(passage, before, at, kind) or after is not None
+    """The blocks that a figure of this kind may be about, and whether a time beside it makes that certain."""
+    if "respectively" in passage.sentence_tags(at):
+        return passage.trades_at.get(passage.paired_in_order(at, kind, "clock") or 0, []), True
 
-    item = _item_tags(passage, at)
-    if "part" in item and passage.side:
-        return [trade for trade in passage.facts.trades[passage.side] if _in_part_of_day(trade, item)], False
-    if not item.isdisjoint(("turn", "whole", "part", "clock")):
-        return [], False
-    named = _last_named(passage, at, kind)
-    coming = passage.find(at, RIGHT, _CLOCK, tags("break and"))
-    if coming is not None and (
-        named or passage.find(at, RIGHT, _CLOCK, tags("figure before after")) == coming
+    before = passage.find(at, LEFT, "clock", _ITEM_EDGE)
+    after = passage.find(at, RIGHT, "clock", "divide more less than close")
+    if before and after and passage.has(after + 1, "open pause"):
+        after = None  # That time has figures of its own to come.
+    if named := [trade for clock in (before, after) if clock for trade in _listed_with(passage, clock)]:
+        given = any(_gives(passage, place, kind) for place in range(before or at, at))
+        return named, after is not None or not given
+
+    item = passage.around(at, _ITEM_EDGE)
+    if (
+        has(item, "part clock")
+        or has(item - passage.gather(at, RIGHT, _ITEM_EDGE), "whole")
+        or _turns(passage, at, item)
     ):
-        named = named + _listed_with(passage, coming)
-    return named, False
+        return [] if "clock" in item else trades_described(passage, at, item), False
+    named = _last_named(passage, at, kind)
+    coming = passage.find(at, RIGHT, "clock", "break and" if named else "break and before after figure")
+    if not named and passage.find(at, LEFT, "clock"):
+        return [], False
+    return (named + _listed_with(passage, coming) if coming else named), False
+
+
+def _turns(passage: Passage, at: int, item: set[str]) -> bool:
+    """Whether the item turns to another block. "Was the strongest" only says more of the same one."""
+    word = passage.find(at, LEFT, "turn", _ITEM_EDGE) or passage.find(at, RIGHT, "turn", _ITEM_EDGE)
+    if word is None:
+        return False
+    remark = passage.has(word + 1, "mark") and not has(item, " ".join(_PLACES))
+    return not (remark and passage.has(passage.beside(word, LEFT, "link"), "comma"))
+
+
+def trades_described(passage: Passage, at: int, said: set[str]) -> list[Trade]:
+    """The blocks of the field's side that "the evening sale" or "the second" may be."""
+    trades = passage.facts.trades[passage.side] if passage.side else []
+    if "part" in said:
+        return [trade for trade in trades if in_part_of_day(trade, said)]
+    places = [place for name, place in _PLACES.items() if name in said]
+    if len(places) != 1 or has(said, "size blocks deals number"):
+        return []
+    # It may count the day's blocks, those that the field has named, or those of the sentence before.
+    times = [place for place, named in passage.trades_at.items() if place < at and named]
+    latest = [place for place in times if place in passage.sentence(times[-1])]
+    rows = [
+        [[trade] for trade in trades],
+        *([passage.trades_at[time] for time in row] for row in (times, latest)),
+    ]
+    return [trade for row in rows if len(row) > max(places[0], 0) for trade in row[places[0]]]
+
+
+def in_part_of_day(trade: Trade, said: set[str]) -> bool:
+    hours = (span for part in said & _PARTS_OF_DAY.keys() for span in _PARTS_OF_DAY[part])
+    return any(trade.start < 60 * last and 60 * first < trade.end for first, last in hours)
 
 
 def _last_named(passage: Passage, at: int, kind: str) -> list[Trade]:
-    """The block that the text has been speaking of, back into the sentences before, unless it has turned."""
-    for place in range(at - 1, max(0, at - 40), -1):
-        found = passage.tags[place]
+    """The block that the text has been speaking of, back into earlier sentences, unless it has moved on."""
+    for place in range(at - 1, max(0, at - _MEMORY_TOKENS), -1):
         if passage.trades_at.get(place):
             return _listed_with(passage, place)
-        given = any(fact.topic.kind == kind and fact.topic.side for fact in passage.matches.get(place, ()))
-        if given or not found.isdisjoint(("blocks", "deals", "than", "direct")):
+        if passage.has(place, "blocks deals than direct") or _gives(passage, place, kind):
             break
-        if not found.isdisjoint(("turn", "part", "whole")) and "clock" not in _item_tags(passage, place):
-            break
+        if not passage.has(place, "turn part whole") or "clock" in (
+            item := passage.around(place, _ITEM_EDGE)
+        ):
+            continue
+        if has(item | passage.tags[place], "part whole") or _turns(
+            passage, place + 1, item | passage.tags[place]
+        ):
+            # "The second, at $5": a description holds to the end of its sentence, if it has no time.
+            in_force = place in passage.sentence(at) and "clock" not in passage.sentence_tags(at)
+            return trades_described(passage, place, item | passage.tags[place]) if in_force else []
     return []
+
+
+def _gives(passage: Passage, at: int, kind: str) -> bool:
+    return any(fact.topic.kind == kind and fact.topic.side for fact in passage.matches.get(at, ()))
 
 
 def _listed_with(passage: Passage, clock: int) -> list[Trade]:
     """The blocks of a time, and of the times in a list with it: "at 06:00, 08:00 and 09:00"."""
     trades = list(passage.trades_at.get(clock, ()))
     for way in (LEFT, RIGHT) if trades else ():
-        place = clock
-        while "clock" in passage.tags[place := passage.beside(place, way, _LIST_JOINS)]:
+        place = passage.beside(clock, way, "and comma link turn")
+        while passage.has(place, "clock") and place in passage.sentence(clock):
+            if "figure" in passage.around(place, _ITEM_EDGE) and "figure" in passage.around(
+                clock, _ITEM_EDGE
+            ):
+                break  # "$5 at 06:00 and at 08:00 $6" is two statements.
             trades += passage.trades_at.get(place, ())
+            place = passage.beside(place, way, "and comma link turn")
     return trades
 
 
-def _has_own_figures(passage: Passage, clock: int) -> bool:
-    return "open" in passage.tags[clock + 1] or "pause" in passage.tags[clock + 1]
-
-
-def _kind_given_between(passage: Passage, first: int | None, last: int, kind: str) -> bool:
-    places = range(first or last, last)
-    return any(fact.topic.kind == kind for place in places for fact in passage.accepted.get(place, ()))
-
-
-def _item_tags(passage: Passage, at: int) -> set[str]:
-    return passage.gather(at, LEFT, _ITEM_EDGE) | passage.gather(at, RIGHT, _ITEM_EDGE)
-
-
-def _in_part_of_day(trade: Trade, said: set[str]) -> bool:
-    """Parts of the day are only heeded where no time is given, as a time is the more exact."""
-    return "clock" not in said and overlaps_part_of_day(trade, said)
-
-
-def overlaps_part_of_day(trade: Trade, said: set[str]) -> bool:
-    hours = (span for part in said & _PARTS_OF_DAY.keys() for span in _PARTS_OF_DAY[part])
-    return any(trade.start < 60 * last and 60 * first < trade.end for first, last in hours)
-
-
-def check_range_ends(passage: Passage, at: int, fact: Fact) -> None:
+def check_range_ends(passage: Passage, words: Wording) -> None:
     """A block's energy or money belongs to the whole block, so a range given with it must be the block's."""
-    trade = fact.trade
-    if trade is None or fact.topic.kind == "price":
+    facts = passage.accepted[words.at]
+    if any(fact.trade is None or fact.topic.kind == "price" for fact in facts) or "turn" in words.near:
         return
-    clocks = [passage.find(at, way, _CLOCK, _ITEM_EDGE) for way in (LEFT, RIGHT)]
-    named = [place for place in clocks if place is not None and trade in passage.trades_at.get(place, ())]
-    if len(named) != 1 or not passage.sentence_tags(at).isdisjoint(("blocks", "deals", "each")):
+    trades = {fact.trade for fact in facts}
+    clocks = (passage.find(words.at, way, "clock", _ITEM_EDGE) for way in (LEFT, RIGHT))
+    named = [place for place in clocks if place and not trades.isdisjoint(passage.trades_at.get(place, ()))]
+    if len(named) != 1 or has(words.sentence, "blocks deals each"):
         return
     clock = passage.mentions[named[0]]
     if isinstance(clock, Clock) and clock.is_range and not clock.slack:
-        spans = {(other.trade.start, other.trade.end) for other in passage.accepted[at] if other.trade}
-        whole_day = any(other.trade is None for other in passage.accepted[at])
-        if spans.isdisjoint(clock.readings) and not whole_day and "turn" not in passage.near(at):
-            passage.trades_at[named[0]] = []
-            passage.blame("attributed", "wrong_time", named[0], passage.facts.describe(fact))
+        if not any(trade and (trade.start, trade.end) in clock.readings for trade in trades):
+            passage.trades_at[named[0]] = []  # So that the block's next figure does not report it again.
+            passage.contradict("wrong_time", named[0], passage.facts.describe(facts[0]))

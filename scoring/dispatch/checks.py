@@ -7,8 +7,9 @@ from scoring.dispatch.amounts import check_amount, states_revenue
 from scoring.dispatch.comparisons import check_comparisons, check_negative_prices
 from scoring.dispatch.counts import check_counts
 from scoring.dispatch.day import read_day
-from scoring.dispatch.facts import NET_REVENUE, REVENUE, Facts, facts_of
+from scoring.dispatch.facts import Facts, facts_of
 from scoring.dispatch.passage import FIELD_SIDES, Passage
+from scoring.dispatch.rankings import check_ranks
 from scoring.dispatch.strategies import check_own_strategy
 from scoring.dispatch.times import check_times
 from scoring.reading.dates import Date
@@ -50,13 +51,7 @@ def judge(reply: Reply, snapshot: Snapshot) -> Judgement:
     if not facts.has_revenue:
         not_applicable.add("revenue_stated")
     elif not any(readings[field].delivers for field in REVENUE_FIELDS):
-        results = (
-            fact
-            for topic in (REVENUE, NET_REVENUE)
-            for fact in facts.about(topic)
-            if facts.is_own_revenue(fact)
-        )
-        truth = "; ".join(map(facts.describe, results))
+        truth = f"{facts.describe(facts.revenue)}; {facts.describe(facts.net_revenue)}"
         findings.append(Finding("revenue_stated", "missing", "economics", 0, 0, "no revenue", truth))
 
     claims = [claim for reading in readings.values() for claim in reading.claims]
@@ -76,23 +71,22 @@ def _check_length(reply: Reply) -> list[Finding]:
 def _read(field: str, text: str, facts: Facts) -> _Reading:
     """Cached, as a planted fault or a repeated call leaves most fields as they were."""
     passage = Passage(field, text, facts)
-    check_times(passage)
-    gives_a_time = any(
-        not trades or any(trade.side == passage.side for trade in trades)
-        for trades in passage.trades_at.values()
-    )
+    gives_a_time = check_times(passage)
     counted = check_counts(passage)
     for at in passage.figures:
         if at not in counted:
             check_amount(passage, at)
     _check_dates(passage)
     check_comparisons(passage)
+    check_ranks(passage)
     check_negative_prices(passage)
     check_own_strategy(passage)
 
     delivers = states_revenue(passage) if field in REVENUE_FIELDS else gives_a_time
     findings = sorted(passage.findings, key=lambda finding: finding.start)
-    return _Reading(tuple(findings), tuple(sorted(passage.claims)), delivers)
+    # A later verdict on a span replaces an earlier one, as when a figure shows its range to be wrong.
+    claims = tuple(sorted({claim.start: claim for claim in passage.claims}.values()))
+    return _Reading(tuple(findings), claims, delivers)
 
 
 def _check_dates(passage: Passage) -> None:

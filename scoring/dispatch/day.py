@@ -8,7 +8,7 @@ import orjson
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from intake.errors import UserError
-from scoring.reading.clocks import DAY, minutes_of
+from scoring.reading.clocks import DAY, minutes_of, on_24_hour_clock
 from scoring.suite import Snapshot
 
 PERFECT_FORESIGHT = "perfect_foresight"
@@ -28,6 +28,9 @@ class _Part(BaseModel):
 class Period(_Part):
     start: Minutes
     end: Minutes
+
+    def __str__(self) -> str:
+        return write_period(self.start, self.end)
 
 
 class Extreme(Period):
@@ -122,6 +125,10 @@ def write_money(amount: float, currency: str, decimals: int = 0) -> str:
 
 def write_price(price: float, currency: str) -> str:
     return f"{write_money(price, currency, 2)}/MWh"
+
+
+def write_period(start: int, end: int) -> str:
+    return f"{on_24_hour_clock(start)}-{on_24_hour_clock(end)}"
 
 
 def write_number(number: float) -> str:

@@ -8,25 +8,28 @@ from collections.abc import Iterator
 from itertools import accumulate, combinations
 
 from scoring.dispatch.facts import BOUGHT, BUY, COST, EFFICIENCY, INCOME, SELL, SHARE, SOLD, Fact, Facts
-from scoring.dispatch.passage import Passage
+from scoring.dispatch.passage import PHRASE_EDGE, Passage
+from scoring.dispatch.wording import Wording
 from scoring.reading.clocks import DAY
+from scoring.reading.prose import LEFT, RIGHT
 
 _SUMMED = (BOUGHT, SOLD, COST, INCOME)
 
 
-def is_derived(passage: Passage, at: int) -> bool:
-    figure = passage.figures[at]
-    low, high = figure.size_range()
-    return any(low <= abs(value) <= high for value in _derivable(passage, at))
+def is_derived(passage: Passage, words: Wording) -> bool:
+    low, high = words.figure.size_range()
+    return any(low <= abs(value) <= high for value in _derivable(passage, words))
 
 
-def _derivable(passage: Passage, at: int) -> Iterator[float]:
-    facts, kind = passage.facts, passage.figures[at].kind
+def _derivable(passage: Passage, words: Wording) -> Iterator[float]:
+    facts, at, kind = passage.facts, words.at, words.figure.kind
     if kind == "duration":
         yield from _durations(facts)
         return
     kinds = ("money", "price") if kind == "money" else (kind,)
-    if "gap" in passage.near(at):
+    if "gap_before" in passage.gather(at, LEFT, PHRASE_EDGE) or "gap_after" in passage.gather(
+        at, RIGHT, PHRASE_EDGE
+    ):
         for each in kinds:
             yield from _gaps(passage, at, each)
     for topic in _SUMMED:
@@ -37,9 +40,7 @@ def _derivable(passage: Passage, at: int) -> Iterator[float]:
 def _gaps(passage: Passage, at: int, kind: str) -> Iterator[float]:
     """Between two strategies, between the two sides or extremes, or between two figures of the sentence."""
     facts, totals = passage.facts, passage.facts.day.totals
-    sentence = passage.sentence(at)
-    quoted = [fact for place, found in passage.matches.items() if place in sentence for fact in found]
-    groups = [[fact.value for fact in quoted if fact.topic.kind == kind]]
+    groups = [[fact.value for fact in passage.quoted_around(at) if fact.topic.kind == kind]]
     if kind == "money" and (passage.field == "comparison" or "~strategy" in passage.sentence_tags(at)):
         groups.append(list(facts.revenues.values()))
     elif kind == "energy":
@@ -55,8 +56,7 @@ def _gaps(passage: Passage, at: int, kind: str) -> Iterator[float]:
 
 def _sums(passage: Passage, at: int, blocks: list[Fact]) -> Iterator[float]:
     """Of the blocks that the sentence names by their times, or of a run of blocks taken "together"."""
-    sentence = passage.sentence(at)
-    named = {trade for place, trades in passage.trades_at.items() if place in sentence for trade in trades}
+    named = {trade for place in passage.sentence(at) for trade in passage.trades_at.get(place, ())}
     if len(named) > 1:
         yield sum(fact.value for fact in blocks if fact.trade in named)
     if "together" in passage.sentence_tags(at):

@@ -1,11 +1,20 @@
 """The third step of reading: a snapshot as typed facts, each with the words that may be said of it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from scoring.dispatch.day import Block, Day, strategy_name, write_money, write_number, write_price
-from scoring.reading.clocks import DAY, on_24_hour_clock
+from scoring.dispatch.day import (
+    Block,
+    Day,
+    strategy_name,
+    write_money,
+    write_number,
+    write_period,
+    write_price,
+)
+from scoring.reading.clocks import DAY, Clock
 from scoring.reading.figures import Figure, FigureKind
 from scoring.reading.vocabulary import Tags, hints, tags
 
@@ -21,10 +30,11 @@ class Trade(NamedTuple):
     end: int
 
     def __str__(self) -> str:
-        return f"{on_24_hour_clock(self.start)}-{on_24_hour_clock(self.end)}"
+        return write_period(self.start, self.end)
 
 
-class Topic(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Topic:
     """What a fact is about. A word with one of the `hints` speaks for it."""
 
     name: str
@@ -48,12 +58,14 @@ LOW = _topic("lowest price", "price", "low market buy sell cost")
 MEAN_PRICE = _topic("mean market price", "price", "mean market")
 BUY_PRICE = _topic("mean buying price", "price", "mean buy cost", BUY)
 SELL_PRICE = _topic("mean selling price", "price", "mean sell income", SELL)
-BOUGHT = _topic("energy bought", "energy", "buy", BUY)
-SOLD = _topic("energy sold", "energy", "sell", SELL)
-CAPACITY = _topic("capacity", "energy", "capacity buy sell")
+BOUGHT = _topic("energy bought", "energy", "buy inward", BUY)
+SOLD = _topic("energy sold", "energy", "sell outward", SELL)
+CAPACITY = _topic("capacity", "energy", "capacity buy sell inward outward")
 POWER = _topic("power", "power", "")
 EFFICIENCY = _topic("round-trip efficiency", "share", "efficiency")
 SHARE = _topic("share of perfect foresight", "share", "perfect_foresight")
+
+EXTREME_TOPICS = {"peak": PEAK, "low": LOW}
 
 
 class Fact(NamedTuple):
@@ -84,6 +96,11 @@ class Facts:
         self.revenues[day.strategy] = day.totals.revenue
         self.has_revenue = abs(day.totals.revenue) >= 1
         self.intervals = DAY // day.interval_minutes
+        self.revenue = Fact(REVENUE, day.totals.revenue, strategy=day.strategy)
+        self.net_revenue = Fact(NET_REVENUE, day.totals.net_revenue, strategy=day.strategy)
+        self._periods = {
+            side: [(trade.start, trade.end) for trade in trades] for side, trades in self.trades.items()
+        }
         self.all = [*self._of_the_day(), *self._of_strategies(), *self._of_blocks()]
         self._sizes: dict[str, list[tuple[float, Fact]]] = {}
         for fact in self.all:
@@ -100,11 +117,25 @@ class Facts:
             fact for kind in _KINDS_MEANT.get(written) or (written,) for _, fact in self._sizes.get(kind, ())
         ]
 
-    def about(self, topic: Topic, trade: Trade | None = None) -> list[Fact]:
-        return [fact for fact in self.all if fact.topic is topic and fact.trade == trade]
+    def about(self, topic: Topic) -> list[Fact]:
+        """The facts on a topic that are not of one block."""
+        return [fact for fact in self.all if fact.topic is topic and fact.trade is None]
+
+    def of_trade(self, trade: Trade) -> list[Fact]:
+        return [fact for fact in self.all if fact.trade == trade]
+
+    def trades_named(self, clock: Clock, side: str) -> list[Trade]:
+        """The blocks that hold a time, or that a range covers if both of its ends are in blocks."""
+        met = [trade for trade in self.trades[side] if clock.meets(trade.start, trade.end)]
+        return met if not met or clock.lies_in(self._periods[side]) else []
+
+    def holds_time(self, clock: Clock) -> bool:
+        """The day's own start and end count, as in "it was empty by midnight"."""
+        extremes = [(period.start, period.end) for period in self.extremes.values()]
+        return clock.lies_in([*self._periods[BUY], *self._periods[SELL], *extremes, (0, 0), (DAY, DAY)])
 
     def is_own_revenue(self, fact: Fact) -> bool:
-        return fact.topic in (REVENUE, NET_REVENUE) and fact.strategy == self.day.strategy
+        return fact in (self.revenue, self.net_revenue)
 
     def describe(self, fact: Fact) -> str:
         """For a finding: "the energy sold in 06:30-08:30 is 486 MWh"."""
@@ -142,7 +173,7 @@ class Facts:
     def _of_strategies(self) -> Iterator[Fact]:
         for strategy, revenue in self.revenues.items():
             yield Fact(REVENUE, revenue, strategy=strategy)
-        yield Fact(NET_REVENUE, self.day.totals.net_revenue, strategy=self.day.strategy)
+        yield self.net_revenue
         for result in self.day.comparison:
             if result.pct_of_perfect is not None:
                 yield Fact(SHARE, result.pct_of_perfect, strategy=result.strategy)

@@ -1,191 +1,201 @@
 """Whether a figure's label names the quantity that it is: revenue or income, peak or mean, bought or sold."""
 
 from scoring.dispatch.facts import (
+    BUY,
     CAPACITY,
     COST,
     EFFICIENCY,
     FIXED_COST,
     INCOME,
+    LOW,
+    MEAN_PRICE,
     NET_REVENUE,
+    PEAK,
     REVENUE,
     SHARE,
     Fact,
-    Topic,
 )
-from scoring.dispatch.passage import OF_SOME_BLOCK, PHRASE_EDGE, SIDES, Objection, Passage
+from scoring.dispatch.passage import OF_SOME_BLOCK, PHRASE_EDGE, Objection, Passage
+from scoring.dispatch.wording import SUBJECTS, Wording
 from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import Tags, hints, tags
+from scoring.reading.vocabulary import Tags, has, hints, tags
 
 # Within a group the labels exclude each other: a price cannot be both the peak and the mean.
 _GROUPS = {
-    "money": (tags("revenue fixed cost income buy sell"), tags("fixed buy sell")),
+    "money": (tags(SUBJECTS), tags("fixed buy sell")),
     "price": (tags("peak low mean"), tags("buy sell market cost")),
-    "energy": (tags("buy sell capacity"),),
-    "share": (tags("efficiency perfect_foresight"),),
+    "energy": (tags("buy sell capacity inward outward"),),
+    "share": (tags("efficiency"),),
     "power": (),
 }
-_HINTS = {group: hints(group) for groups in _GROUPS.values() for group in groups}
-_LABELS = frozenset().union(*_HINTS)
-_LABEL_EDGE = PHRASE_EDGE | tags(
-    "unknown self pronoun more less than after before deduct result not strategy"
-)
-_TRAILING_WORDS = _LABELS | tags("link whole part in out kept")
-_SUBJECTS = tags("revenue fixed cost income buy sell")
-_AROUND_A_TOTAL = tags("after before deduct")
-_LINKS = tags("link pause open")
 
 
-def label_of(passage: Passage, at: int) -> set[str]:
-    """The tags of the words that are tied to a figure, with nothing unknown between."""
-    label = passage.gather(at, LEFT, _LABEL_EDGE)
-    following = passage.tags[at + 1]
-    if "ties" in following or "link" not in following:
-        trailing = passage.run(at, RIGHT, _TRAILING_WORDS)
-        label |= trailing if label.isdisjoint(_SUBJECTS) else trailing - _SUBJECTS
-        for extreme in ("peak", "low"):
-            if f"{extreme}_noun" in following:
-                label.add(extreme)
-    return label
-
-
-def object_to_label(
-    passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]
-) -> Objection | None:
-    """The label must be tied to the figure to count against it, while any hint near it speaks for it."""
-    topic = fact.topic
-    if topic in (REVENUE, NET_REVENUE):
-        return _object_to_revenue(passage, at, fact, label, near)
-    if topic is INCOME and "earn" in label and _earnings_mean_revenue(passage, at):
-        return Objection("wrong_quantity", passage.facts.about(NET_REVENUE if "net" in near else REVENUE)[-1])
-    if topic is SHARE and "efficiency" not in label:
-        return None
-    if _needs_naming(passage, at, fact, label, near):
-        return Objection("wrong_quantity")
-    for group in _GROUPS[topic.kind]:
-        said = group & label
-        if said and _HINTS[group].isdisjoint(topic.hints & near) and not _excused(passage, at, fact, said):
-            return Objection("wrong_quantity", _fact_labelled(passage, fact, label))
+def object_to_label(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    if fact.topic in (REVENUE, NET_REVENUE):
+        if not passage.facts.is_own_revenue(fact):
+            return None
+        if rivals := _rivals_of_revenue(passage, words, fact):
+            return Objection("wrong_quantity", _fact_labelled(passage, fact, rivals))
+        return _object_to_stage(passage, words, fact)
+    if _is_mislabelled(passage, words, fact) or _goes_unnamed(passage, words, fact):
+        return Objection("wrong_quantity", _fact_labelled(passage, fact, words.label or words.near))
     return None
 
 
-def _needs_naming(passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]) -> bool:
-    """Whether the words are about something else, and the fact is of a kind that is not told without its name."""
-    topic, sentence = fact.topic, passage.sentence_tags(at)
-    if topic is EFFICIENCY:
-        return "~strategy" in near and sentence.isdisjoint(("efficiency", "~buy", "~sell"))
-    if topic is FIXED_COST:
-        return "earn" in label and "~fixed" not in sentence
-    if topic is CAPACITY:
-        return (
-            "capacity" not in sentence
-            and passage.figures[at].value != fact.value
-            and passage.side is not None
-        )
-    if topic is INCOME and passage.side is None:
-        return "kept" in near and "fixed" in sentence and near.isdisjoint(("~sell", "income"))
+def _is_mislabelled(passage: Passage, words: Wording, fact: Fact) -> bool:
+    topic = fact.topic
+    for group in _GROUPS[topic.kind]:
+        said = group & words.label
+        if not said or not said.isdisjoint(topic.labels):
+            continue
+        # "Was generated" fits sales, but not well enough to outweigh "revenue of".
+        outweighed = "revenue" in said and topic is INCOME and not has(words.near, "income sell")
+        hinted = not hints(group).isdisjoint(topic.hints & words.near) and not outweighed
+        if not hinted and not _is_excused(passage, words, fact, said):
+            return True
     return False
 
 
-def _excused(passage: Passage, at: int, fact: Fact, said: Tags) -> bool:
-    topic, sentence = fact.topic, passage.sentence_tags(at)
-    if topic is FIXED_COST or topic is EFFICIENCY:
-        return not topic.labels.isdisjoint(sentence - {"cost"})
-    if topic.side is None or not said.isdisjoint(("peak", "low")):
+def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> bool:
+    topic = fact.topic
+    if topic is FIXED_COST:
+        return "fixed" in words.sentence and not has(said, "buy sell")
+    if topic is SHARE:
+        return "~strategy" in words.near
+    if topic.side is None:
         return False
+    if has(said, "peak low"):
+        # "Its highest price" may be that of the best block, which "the day's highest price" is not.
+        return fact.trade is not None and "superlative" in words.label and not has(words.near, "whole market")
     # A block's price is the market's price in that block, and its income is its revenue.
-    if fact.trade is not None and said <= {"market", "revenue"} and not sentence.isdisjoint(OF_SOME_BLOCK):
+    if fact.trade is not None and said <= {"market", "revenue"} and has(words.sentence, OF_SOME_BLOCK):
         return True
     if topic.side == passage.side:
         return True
     # A sale can cost money and a charge can bring it in, with the side named further back.
-    return topic in (COST, INCOME) and fact.value < 0 and said.isdisjoint(SIDES) and topic.side in sentence
+    reversed_flow = topic in (COST, INCOME) and fact.value < 0
+    return reversed_flow and not has(said, "buy sell") and topic.side in words.sentence
 
 
-def _earnings_mean_revenue(passage: Passage, at: int) -> bool:
-    """With no word of selling or of cost, "the battery earned" in a headline is the day's result."""
-    sentence = passage.sentence_tags(at)
-    if passage.field != "headline" or not passage.near(at).isdisjoint(("sell", "income", "part", "clock")):
+def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
+    """Whether the sentence has no word for a fact that needs one, and is about something else."""
+    topic, near, sentence = fact.topic, words.near, words.sentence
+    if topic is EFFICIENCY:
+        return "~strategy" in near and not has(sentence, "efficiency buy sell inward outward volume")
+    if topic is FIXED_COST:
+        if "~fixed" not in sentence:
+            return has(near, f"{SUBJECTS} earn in kept")
+        return "revenue" in words.label or (has(words.label, "earn in") and not has(near, "~fixed ~out"))
+    if topic is CAPACITY:
+        # Rounded, it would pass for the energy of many a block.
+        loose = words.figure.value != fact.value if passage.side else has(near, "buy sell")
+        return loose and "~capacity" not in sentence
+    if topic is MEAN_PRICE:
+        of_the_battery = has(words.label, "~buy ~sell") or (passage.side is not None and "price" not in near)
+        if of_the_battery and "mean" in words.label and not has(near, "~market whole than direct"):
+            return not has(sentence, "contrast")
+        return not has(sentence, "mean usual") and has(near, "~peak ~low clock")
+    if topic in (PEAK, LOW):
+        hint = "~peak" if topic is PEAK else "~low"
+        return not has(sentence, f"{hint} clock part than direct not") and has(sentence, "mean buy sell")
+    if topic.side is None or topic.side == passage.side:
         return False
-    selling_first = passage.find(at, LEFT, tags("sell income")) is not None
-    quoted = any(passage.facts.is_own_revenue(fact) for found in passage.matches.values() for fact in found)
-    return not (quoted or selling_first or "cost" in sentence)
+    if topic.kind == "money" and topic.labels.isdisjoint(near) and _is_told_as_result(passage, words):
+        return True
+    if not topic.hints.isdisjoint(sentence):
+        return False
+    if passage.side is not None:
+        return not has(sentence, f"than direct part {'~cost' if topic.side == BUY else '~income'}")
+    if topic.kind == "price":
+        return not has(sentence, "mean usual") and has(near, "~peak ~low")
+    return topic.kind == "money" and has(near, "fixed revenue kept strategy")
 
 
-def _object_to_revenue(
-    passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]
-) -> Objection | None:
-    facts = passage.facts
-    if not facts.is_own_revenue(fact):
-        return None
-    before = passage.gather(at, LEFT, tags("divide"))
-    rivals = label & {"income", "cost", "fixed"}
-    if passage.field == "economics":
-        rivals |= label & SIDES
+def _is_told_as_result(passage: Passage, words: Wording) -> bool:
+    """ "$5 was left after fixed costs", "$5 after paying for power", and a headline's "it earned $5"."""
+    if "kept" in words.near and "fixed" in words.sentence:
+        return True
+    following = passage.beside(words.at, RIGHT, "link earn")
+    if passage.has(following, "after") and passage.find(following, RIGHT, "~cost fixed", PHRASE_EDGE):
+        return True
+    if passage.field != "headline" or "earn" not in words.label or has(words.near, "part clock"):
+        return False
+    if has(passage.gather(words.at, LEFT), "buy sell income") or "cost" in words.sentence:
+        return False
+    return not any(passage.facts.is_own_revenue(fact) for found in passage.matches.values() for fact in found)
+
+
+def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]:
+    """The labels that call the day's revenue something else. A headline may credit it to "evening sales"."""
+    names = "income cost fixed buy sell" if passage.field == "economics" else "income cost fixed"
+    rivals = words.label & tags(names)
     if fact.value < 0:
         rivals.discard("cost")  # "The day cost it $500."
-    hinted = "revenue" in near or ("~revenue" in near and "earn" not in label and "in" not in label)
-    if rivals and not hinted and _AROUND_A_TOTAL.isdisjoint(before) and not before >= SIDES:
-        return Objection("wrong_quantity", _fact_labelled(passage, fact, rivals))
+    if not rivals or "revenue" in passage.around(words.at, f"{PHRASE_EDGE} than direct") | words.label:
+        return set()
+    if passage.has(words.at - 1, "of") and passage.has(words.at - 2, names):
+        return rivals
+    closer = passage.gather(words.at, LEFT, f"{PHRASE_EDGE} {names}") | passage.gather(
+        words.at, RIGHT, PHRASE_EDGE
+    )
+    clause = passage.gather(words.at, LEFT, "divide")
+    worked_out = has(clause, "after before deduct") or passage.gather(words.at, LEFT, "money break") >= {
+        "buy",
+        "sell",
+    }
+    return set() if worked_out or ("~revenue" in closer and not has(words.label, "earn in")) else rivals
 
-    gross, net = facts.about(REVENUE), facts.about(NET_REVENUE)[0]
-    stage = _stage_said(passage, at, label)
-    if stage == "after" and fact.topic is REVENUE:
-        return Objection("wrong_quantity", net)
-    if stage == "before" and fact.topic is NET_REVENUE:
-        return Objection("wrong_quantity", next(fact for fact in gross if facts.is_own_revenue(fact)))
-    return None
+
+def _object_to_stage(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    """Plain "revenue" may be gross or net, but not once it is placed before or after fixed costs."""
+    meant = {"before": passage.facts.revenue, "after": passage.facts.net_revenue, None: fact}
+    said = meant[_stage_said(passage, words)]
+    return None if said == fact else Objection("wrong_quantity", said)
 
 
-def _stage_said(passage: Passage, at: int, label: set[str]) -> str | None:
-    """Whether the revenue is said to be "before" or "after" fixed costs."""
-    stages = tags("before after")
-    following = passage.beside(at, RIGHT, tags("link revenue kept"))
-    if passage.tags[following] & stages and _names_fixed_costs(passage, following):
-        return "before" if "before" in passage.tags[following] else "after"
-    sentence = passage.sentence_tags(at)
+def _stage_said(passage: Passage, words: Wording) -> str | None:
+    at, sentence = words.at, words.sentence
+    following = passage.beside(at, RIGHT, "link revenue kept")
+    if passage.has(following, "before after") and passage.find(following, RIGHT, "fixed", "divide buy sell"):
+        return "before" if passage.has(following, "before") else "after"
     if "before" in sentence:
         return None
-    if "net" in label:
-        # Net of charging is a fair name for the revenue, in a sentence that has just taken charging off.
-        of_charging = "fixed" not in sentence and not sentence.isdisjoint(("buy", "cost"))
-        return None if of_charging else "after"
-    if "gross" in label:
+    if "after_them" in words.near and "fixed" in sentence:
+        return "after"
+    if "net" in words.label:
+        # In a sentence that has just taken charging off, "net" may mean net of that.
+        return None if "fixed" not in sentence and has(sentence, "buy cost") else "after"
+    if "gross" in words.label:
         return "before"
+    return "after" if _is_left_by_fixed_costs(passage, words) else None
 
-    # "After fixed costs, it kept $X": the sentence's last sum is the one that remains.
-    fixed = passage.find(at, LEFT, tags("fixed"))
-    if (
-        fixed is None
-        or passage.find(at, RIGHT, tags("money")) is not None
-        or "definite" in passage.tags[at - 1]
-    ):
-        return None
-    taken_off = not passage.gather(fixed, LEFT, tags("divide")).isdisjoint(("after", "deduct"))
-    left_over = "kept" in passage.near(at) or "result" in passage.tags[passage.beside(at, LEFT, _LINKS)]
-    net = passage.facts.about(NET_REVENUE)[0]
-    if (taken_off or left_over) and "not" not in sentence and not passage.quotes_elsewhere(at, net):
-        return None if "ties" in passage.tags[at - 1] and "revenue" not in label else "after"
-    return None
+
+def _is_left_by_fixed_costs(passage: Passage, words: Wording) -> bool:
+    """ "After fixed costs, it kept $5": the last sum of such a sentence is the one that remains."""
+    at = words.at
+    fixed = passage.find(at, LEFT, "fixed")
+    if fixed is None or passage.find(at, RIGHT, "money") or "not" in words.sentence:
+        return False
+    if passage.has(at - 1, "definite") or (passage.has(at - 1, "ties") and "revenue" not in words.label):
+        return False  # "... little was left of the $5"
+    taken_off = has(passage.gather(fixed, LEFT, "divide"), "after deduct")
+    left_over = "kept" in words.near or passage.has(passage.beside(at, LEFT, "link pause"), "result")
+    return (taken_off or left_over) and passage.facts.net_revenue not in passage.quoted_around(at)
 
 
 def _fact_labelled(passage: Passage, fact: Fact, label: set[str]) -> Fact | None:
-    """The fact of the whole day, of the same kind, that fits the label best."""
-
-    def fit(topic: Topic) -> int:
-        return 2 * len(topic.labels & label & _LABELS) - len(topic.labels - label)
-
-    own = (None, passage.facts.day.strategy)
+    """For a finding: the fact of the whole day, of the same kind, that fits the label best."""
     others = [
         other
-        for other in passage.facts.all
+        for other in passage.facts.of_kind(fact.topic.kind)
         if other.topic.kind == fact.topic.kind
         and other.topic is not fact.topic
         and other.trade is None
-        and other.strategy in own
-        and other.topic.labels & label
+        and other.strategy in (None, passage.facts.day.strategy)
+        and not other.topic.labels.isdisjoint(label)
     ]
-    return max(others, key=lambda other: fit(other.topic), default=None)
 
+    def fit(other: Fact) -> int:
+        return 2 * len(other.topic.labels & label) - len(other.topic.labels - label)
 
-def _names_fixed_costs(passage: Passage, stage: int) -> bool:
-    return passage.find(stage, RIGHT, tags("fixed"), tags("divide buy sell")) is not None
+    return max(others, key=fit, default=None)

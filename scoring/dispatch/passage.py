@@ -7,16 +7,15 @@ from typing import NamedTuple
 from scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
 from scoring.reading.figures import Figure
 from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import Vocabulary, tags
+from scoring.reading.vocabulary import Vocabulary
 from scoring.suite import Claim, ClaimStatus, Finding
 
 FIELD_SIDES = {"charging": BUY, "selling": SELL}
-SIDES = tags("buy sell")
-OF_SOME_BLOCK = tags("clock part turn block blocks deal number once")
 
-# A figure's own words run to the next figure, or the edge of its list item or clause.
-PHRASE_EDGE = tags("figure divide comma close")
-_TRAILING_EDGE = PHRASE_EDGE | tags("open pause")
+# A figure's own words run to the next figure, or to the edge of its list item or clause.
+PHRASE_EDGE = "figure divide comma close"
+# Words that show a sentence to be about a block and not the whole day.
+OF_SOME_BLOCK = "clock part turn block blocks deal number once"
 
 
 class Objection(NamedTuple):
@@ -27,15 +26,19 @@ class Objection(NamedTuple):
 
 
 @cache
-def _vocabulary() -> Vocabulary:
+def vocabulary() -> Vocabulary:
     return Vocabulary(GRAMMAR, Path(__file__).with_name("vocabulary.toml"))
 
 
 class Passage(Prose):
-    """`matches` holds, for each figure, the facts of its size; `accepted` those that its words allow too."""
+    """Tokens key what is known of them.
+
+    `matches` has the facts of a figure's size, and `accepted` those among them that its words allow.
+    `trades_at` has the blocks that a time names.
+    """
 
     def __init__(self, field: str, text: str, facts: Facts) -> None:
-        super().__init__(text, _vocabulary())
+        super().__init__(text, vocabulary())
         self.field = field
         self.side = FIELD_SIDES.get(field)
         self.facts = facts
@@ -47,15 +50,23 @@ class Passage(Prose):
         self.claims: list[Claim] = []
 
     def near(self, at: int) -> set[str]:
-        """The tags of a figure's own words, on both sides."""
-        return self.gather(at, LEFT, PHRASE_EDGE) | self.gather(at, RIGHT, _TRAILING_EDGE)
+        """The tags of a token's own words, on both sides."""
+        return self.gather(at, LEFT, PHRASE_EDGE) | self.gather(at, RIGHT, "figure divide mark")
 
-    def quotes_elsewhere(self, at: int, fact: Fact) -> bool:
-        """Whether another figure of the sentence gives this fact, and so has first claim on its label."""
+    def quoted_around(self, at: int) -> list[Fact]:
+        """The facts that the other figures of the sentence may be."""
+        return [fact for other in self.sentence(at) if other != at for fact in self.matches.get(other, ())]
+
+    def paired_in_order(self, at: int, kind: str, owner: str) -> int | None:
+        """The token tagged `owner` that "respectively" gives to a figure, if there is one for each figure."""
         sentence = self.sentence(at)
-        return any(
-            fact in found for other, found in self.matches.items() if other != at and other in sentence
-        )
+        owners = [place for place in sentence if self.has(place, owner)]
+        alike = [
+            place
+            for place in sentence
+            if any(fact.topic.kind == kind for fact in self.matches.get(place, ()))
+        ]
+        return owners[alike.index(at)] if at in alike and len(alike) == len(owners) else None
 
     def mark(self, at: int, status: ClaimStatus, last: int | None = None) -> None:
         self.claims.append(Claim(self.field, self.spans[at][0], self.spans[last or at][1], status))

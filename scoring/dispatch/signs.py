@@ -1,67 +1,97 @@
 """Whether a figure has the right sign, be it written as a minus or in words such as "lost" and "was paid"."""
 
-from scoring.dispatch.facts import COST, FIXED_COST, NET_REVENUE, REVENUE, Fact
+from scoring.dispatch.facts import BUY, COST, FIXED_COST, NET_REVENUE, REVENUE, Fact
 from scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
+from scoring.dispatch.wording import Wording
 from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import tags
+from scoring.reading.vocabulary import Tags, has, tags
 
-_FLOWS = tags("in out")
-_FLOW_EDGE = PHRASE_EDGE | tags("after before than")
-_TRAILING_LINKS = tags("ties article ~net")
-_WRONG_SIGN = Objection("wrong_sign")
+_FLOW_EDGE = f"{PHRASE_EDGE} after before than"
 
 
-def object_to_sign(
-    passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]
-) -> Objection | None:
-    written_negative = passage.figures[at].value < 0
-    if fact.value == 0:
-        return None
-    if written_negative:
-        # A ledger writes what was paid out with a minus.
-        in_ledger = fact.topic in (COST, FIXED_COST) and fact.inflow < 0
-        return None if fact.value < 0 or in_ledger else _WRONG_SIGN
-    if fact.topic.kind == "money":
-        return _WRONG_SIGN if _flows_the_wrong_way(passage, at, fact, label, near) else None
-    if fact.value > 0 or "negative" in near:
-        return None
-    # "Paid $20 per MWh to charge" gives a negative price as a payment.
-    told = ("in" if fact.inflow > 0 else "out") if fact.topic.side else "in"
-    return None if told in near or (told == "out" and "~out" in near) or "loss" in near else _WRONG_SIGN
+def object_to_sign(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    return None if fact.value == 0 or _sign_fits(passage, words, fact) else Objection("wrong_sign")
 
 
-def _flows_the_wrong_way(passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]) -> bool:
-    is_result = fact.topic in (REVENUE, NET_REVENUE)
-    said = _flow_said(passage, at)
-    if fact.inflow > 0:
-        if is_result:
-            return "loss" in label and "loss" in said and "not" not in near
-        if fact.value < 0 and "negative" in near:
-            return False
-        return "out" in said and "in" not in near and (fact.value < 0 or "loss" in label)
+def _sign_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
+    if words.figure.value < 0:
+        return fact.value < 0 or fact.topic in (COST, FIXED_COST)  # A ledger gives costs a minus.
+    if passage.text[words.figure.start] == "+":
+        return fact.value > 0 or fact.inflow > 0
+    if fact.value < 0 and _in_accountants_brackets(passage, words.at):
+        return True
+    if fact.topic.kind != "money":
+        return _price_fits(passage, words, fact)
+    said = _flow_said(passage, words.at)
+    if not said and _is_paying(passage, words.at):
+        said = tags("out")
+    return _inflow_fits(words, fact, said) if fact.inflow > 0 else _outflow_fits(passage, words, fact, said)
 
-    if fact.topic is FIXED_COST or "out" in said or "loss" in near or (fact.value < 0 and "negative" in near):
-        return False
-    if "in" in said:
-        # "Made a trip that ended $500 down" is a loss all the same.
-        tied = "in" in label or "in" in passage.gather(at, LEFT, _FLOW_EDGE | {"unknown"})
-        return tied and "~loss" not in passage.gather(at, RIGHT, PHRASE_EDGE)
+
+def _in_accountants_brackets(passage: Passage, at: int) -> bool:
+    """As in "revenue of ($500)". After a noun, as in "the low ($23)", brackets are only brackets."""
+    bracketed = passage.has(at - 1, "open") and passage.has(at + 1, "close")
+    return bracketed and passage.has(at - 2, "link mark end") and not passage.has(at - 2, "price")
+
+
+def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
+    """A negative price needs a word for it: "$20 below zero", or "was paid $20 per MWh to charge"."""
     if fact.value > 0:
+        paid_to_buy = passage.side == BUY and "was_paid" in passage.gather(
+            words.at, LEFT, f"{_FLOW_EDGE} unknown"
+        )
+        return not (paid_to_buy and fact.topic.kind == "price" and "sell" not in words.sentence)
+    told = passage.gather(words.at, LEFT, PHRASE_EDGE) | passage.tags[passage.beside(words.at, RIGHT, "link")]
+    return has(told, "negative loss") or has(told, "~out" if fact.topic.side == "sell" else "in")
+
+
+def _inflow_fits(words: Wording, fact: Fact, said: Tags) -> bool:
+    if fact.topic in (REVENUE, NET_REVENUE):
+        # Only a word of loss will do: "costs bring that down to $5" is no loss.
+        return not ("loss" in said and "loss" in words.label) or "not" in words.near
+    if "out" not in said or "in" in words.near:
+        return True
+    return "negative" in words.near if fact.value < 0 else "loss" not in words.label
+
+
+def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> bool:
+    at, near = words.at, words.near
+    if "out" in said or "loss" in near or (fact.value < 0 and "negative" in near):
+        return True
+    if "in" in said:
+        tied = "in" in words.label or "in" in passage.gather(at, LEFT, f"{_FLOW_EDGE} unknown")
+        tied = tied or ("revenue" in said and not has(near, "not ~loss"))
+        # "It made $500 less than nothing" and "fixed costs made up $500" are no gains.
+        return (
+            not tied
+            or "~loss" in passage.gather(at, RIGHT, PHRASE_EDGE)
+            or (fact.topic is FIXED_COST and "fixed" in near)
+        )
+    if fact.value > 0 or "~out" in near or passage.has(at - 1, "open"):
+        return True
+    # With no word for the direction, a plainly stated result reads as a gain.
+    if has(words.label, "earn ~in") or "revenue" in passage.tags[passage.beside(at, LEFT, "pause link")]:
+        return "unknown" in near and "~loss" in words.sentence
+    plain = "unknown" not in near and (fact.strategy is not None or has(words.label, "income"))
+    named = passage.has(passage.beside(at, LEFT, "pause link"), "strategy")
+    return "~loss" in words.sentence or not (plain or named or "kept" in near)
+
+
+def _is_paying(passage: Passage, at: int) -> bool:
+    """ "The plant paid $5 to charge". Opening a phrase, or after "was", "paid" may be the passive."""
+    verb = passage.beside(at, LEFT, "link ratio")
+    if not passage.has(verb, "pays") or not (passage.has(at + 1, "result") and passage.has(at + 2, "~buy")):
         return False
-    # With no word for the direction, a plainly stated figure reads as positive.
-    plain = "unknown" not in near and not label.isdisjoint(("revenue", "income", "~net", "earn"))
-    plain = (
-        plain or "kept" in near or "strategy" in passage.tags[passage.beside(at, LEFT, tags("pause link"))]
-    )
-    bracketed = "open" in passage.tags[at - 1]
-    sentence = passage.sentence_tags(at)
-    return plain and not bracketed and "~out" not in near and ("~loss" not in sentence or "earn" in label)
+    subject = passage.gather(verb, LEFT, "divide mark")
+    return bool(subject) and not has(subject, "passive clock block deal market")
 
 
-def _flow_said(passage: Passage, at: int) -> frozenset[str]:
+def _flow_said(passage: Passage, at: int) -> Tags:
     """The tags of the word that gives the direction: the noun after the figure, or else the word before."""
-    following = passage.tags[passage.beside(at, RIGHT, _TRAILING_LINKS)]
-    if not _FLOWS.isdisjoint(following) and "earn" not in following:
-        return following
-    word = passage.find(at, LEFT, _FLOWS, _FLOW_EDGE)
-    return frozenset() if word is None else passage.tags[word]
+    following = passage.beside(at, RIGHT, "ties article ~net")
+    # "$5 was paid" does not say by whom.
+    if passage.has(following, "in out") and not passage.has(following, "earn passive"):
+        return passage.tags[following]
+    word = passage.find(at, LEFT, "in out", _FLOW_EDGE)
+    word = word or passage.find(at, RIGHT, "in out", f"{_FLOW_EDGE} unknown mark result")
+    return passage.tags[word] if word and (word < at or not passage.has(word, "passive")) else tags("")

@@ -1,164 +1,193 @@
 """Whether a result is said of the strategy that earned it, and the day of the strategy that ran it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from scoring.dispatch.day import PERFECT_FORESIGHT, STRATEGY_NAMES, strategy_name
 from scoring.dispatch.facts import NET_REVENUE, SHARE, Fact
 from scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
+from scoring.dispatch.wording import Wording
 from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import Tags, tags
+from scoring.reading.vocabulary import has
 
-_STRATEGY = tags("strategy")
-_RELATIVE = tags("relative")
-_ASIDE_STOPS = tags("comma figure")
-_COMPARED = tags("more less than")
-_TRAILING_EDGE = PHRASE_EDGE | _COMPARED | tags("pause")
-_BEFORE_A_NAME = tags("link unknown ~strategy turn")
-_MAKES_AN_OBJECT = tags("direct than not of")
+_SENTENCES_REMEMBERED = 3
+_ADJACENT_TOKENS = 4
 
 
-def named_in(found: Tags | set[str]) -> set[str]:
+def named_in(found: Set[str]) -> set[str]:
     return {strategy for strategy in STRATEGY_NAMES if strategy in found}
 
 
-def hinted_in(found: Tags | set[str]) -> set[str]:
+def hinted_in(found: Set[str]) -> set[str]:
     return {strategy for strategy in STRATEGY_NAMES if f"~{strategy}" in found}
 
 
 def is_object(passage: Passage, at: int) -> bool:
     """Whether a strategy is named as what another is measured against, or as what was lacking."""
     for place in passage.walk(at, LEFT):
-        found = passage.tags[place]
-        if not _MAKES_AN_OBJECT.isdisjoint(found) or ("break" in found and "contrast" in found):
+        if passage.has(place, "with"):
+            break
+        if passage.has(place, "direct than not of contrast"):
             return True
-        if _BEFORE_A_NAME.isdisjoint(found) or at - place > 4:
+        if not passage.has(place, "link unknown ~strategy turn") or at - place > _ADJACENT_TOKENS:
             break
     return False
 
 
 def main_clause_before(passage: Passage, at: int) -> Iterator[int]:
-    """The tokens to the left, leaving out an aside that has closed: "The timetable, which cannot adapt, made"."""
+    """The tokens to the left, without an aside that has closed: "The timetable, which cannot adapt, made"."""
     resume = at
     for place in passage.walk(at, LEFT):
         if place < resume:
             yield place
-            opening = (
-                passage.find(place, LEFT, _RELATIVE, _ASIDE_STOPS) if "comma" in passage.tags[place] else None
-            )
-            if opening is not None and "comma" in passage.tags[opening - 1]:
+            opening = passage.has(place, "comma") and passage.find(place, LEFT, "relative", "comma figure")
+            if opening and passage.has(opening - 1, "comma"):
                 resume = opening - 1
 
 
 def previous_subjects(passage: Passage, at: int) -> set[str]:
-    """Whom a sentence without a named subject may be about: the day's strategy, or the one last named."""
-    start = passage.sentence(at).start
-    for _ in range(3):
+    """Whom a sentence without a named subject may be about: the day's strategy, or one lately named."""
+    own, start = passage.facts.day.strategy, passage.sentence(at).start
+    for _ in range(_SENTENCES_REMEMBERED):
         if start <= 1:
             break
-        sentence = passage.sentence(start - 1)
-        if earlier := hinted_in(passage.sentence_tags(start - 1)):
-            first = next(place for place in sentence if "~strategy" in passage.tags[place])
-            opens = "name" in passage.tags[first] and first - sentence.start <= 1
-            return {passage.facts.day.strategy, *(named_in(passage.tags[first]) if opens else earlier)}
-        start = sentence.start
-    return {passage.facts.day.strategy}
+        earlier, start = passage.sentence_tags(start - 1), passage.sentence(start - 1).start
+        if "~strategy" in earlier:
+            opening = passage.tags[passage.beside(start - 1, RIGHT, "link pause")]
+            return {own, *(named_in(opening) if "name" in opening else hinted_in(earlier))}
+    return {own}
 
 
-def object_to_strategy(
-    passage: Passage, at: int, fact: Fact, label: set[str], near: set[str]
-) -> Objection | None:
-    if fact.strategy is None:
+def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    own = passage.facts.day.strategy
+    if fact.strategy is None or fact.topic is NET_REVENUE:
         return None
-    own, sentence = passage.facts.day.strategy, passage.sentence_tags(at)
-    if "~strategy" not in sentence and fact.strategy == own:
-        return None
-    named, possible = _owners(passage, at, fact)
-    if fact.strategy in possible or "respectively" in sentence:
+    if fact.strategy == own and (passage.field != "comparison" or "~strategy" not in words.sentence):
+        return None  # A wrong name elsewhere is for `check_own_strategy`.
+    named, possible = _owners(passage, words, fact)
+    if fact.strategy in possible:
         return None
     if not named:
         # With no name given, the day's result is meant, unless the words are of what might have been.
-        implied = "self" in near or (
-            passage.field != "comparison" and not label.isdisjoint(("revenue", "earn"))
+        implied = "self" in words.near or (passage.field != "comparison" and has(words.label, "revenue earn"))
+        opens = previous_subjects(passage, words.at) == {own} and "unknown" not in passage.gather(
+            words.at, LEFT
         )
-        if not implied or "would" in sentence or "strategy" in sentence or fact.strategy == own:
+        others = named_in(words.sentence) - {own, PERFECT_FORESIGHT} and "self" not in words.near
+        if (
+            not (implied or opens)
+            or "would" in passage.around(words.at, "divide")
+            or others
+            or fact.strategy == own
+        ):
             return None
-        named = {own}
-    topic = fact.topic
-    meant = [other for other in passage.facts.all if other.topic is topic and other.strategy in named]
-    if topic is NET_REVENUE or passage.field != "comparison" and fact.strategy == own:
-        return None  # Left to `check_own_strategy`, which knows a passing mention from a claim.
-    return Objection("wrong_strategy", meant[0] if meant else None)
+    meant = (other for other in passage.facts.about(fact.topic) if other.strategy in (named or {own}))
+    return Objection("wrong_strategy", next(meant, None))
 
 
-def _owners(passage: Passage, at: int, fact: Fact) -> tuple[set[str], set[str]]:
+def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set[str]]:
     """The strategies that the figure is outright said of, and all that it may be said of."""
-    own, kind = passage.facts.day.strategy, fact.topic.kind
+    at, kind = words.at, fact.topic.kind
+    if "respectively" in words.sentence:
+        owner = passage.paired_in_order(at, kind, "name")
+        return (named_in(passage.tags[owner]),) * 2 if owner else (set(), set(STRATEGY_NAMES))
+
     # In "54% of perfect foresight", perfect foresight is the base of the share and not its owner.
     base = {PERFECT_FORESIGHT} if fact.topic is SHARE and fact.strategy != PERFECT_FORESIGHT else set()
-    trailing = passage.gather(at, RIGHT, _TRAILING_EDGE)
-    named, possible = named_in(trailing) - base, hinted_in(trailing)
-    if "self" in trailing or "~self" in trailing:
-        possible.add(own)
-    if "share" in passage.tags[passage.beside(at, LEFT, tags("link"))] and "of" in passage.gather(
-        at, LEFT, PHRASE_EDGE
-    ):
-        possible.add(PERFECT_FORESIGHT)
+    trailing = passage.gather(at, RIGHT, f"{PHRASE_EDGE} more less than pause")
+    named_after, possible = named_in(trailing) - base, hinted_in(trailing)
+    if "~self" in trailing:
+        possible.add(passage.facts.day.strategy)
+    if owner_beside := _owner_beside(passage, at, kind):
+        return owner_beside, owner_beside
 
-    subject_found = False
+    named, possible_before, settled = _owners_before(passage, at, kind, base)
+    if not settled and not named_after:
+        possible |= previous_subjects(passage, at)
+    if possible_before is None:
+        return named_after, possible if named_after else set(STRATEGY_NAMES)
+    return named | named_after, possible | possible_before
+
+
+def _owner_beside(passage: Passage, at: int, kind: str) -> set[str]:
+    """The owner that the nearest words leave in no doubt."""
+    other = passage.beside(at, LEFT, "link open or comma perfect_foresight ~perfect_foresight")
+    join = passage.between(other, at)
+    owners = {
+        fact.strategy for fact in passage.accepted.get(other, ()) if fact.strategy and fact.topic.kind != kind
+    }
+    if owners and kind == "money" and "of" in join and not has(join, "mark or"):
+        return {PERFECT_FORESIGHT}  # "54% of the $5 on offer"
+    if owners and has(join, "open or") and not has(join, "~strategy of") and owners != {PERFECT_FORESIGHT}:
+        return owners  # "$60,361, or 41%"
+    name = passage.beside(at, RIGHT, "link pronoun with")
+    if kind == "money" and passage.has(name, "name") and "of" not in passage.between(at, name):
+        if not passage.has(passage.beside(name, RIGHT, "link open pause"), "figure"):
+            return named_in(passage.tags[name])  # "The $5 that perfect foresight would earn"
+    return set()
+
+
+def _owners_before(
+    passage: Passage, at: int, kind: str, base: set[str]
+) -> tuple[set[str], set[str] | None, bool]:
+    """As `_owners`, from the words to the left, and whether they hold the subject of the clause.
+
+    Anything is possible (None) when the way back is barred by a like figure, which has used up its subject.
+    """
+    own = passage.facts.day.strategy
+    named: set[str] = set()
+    possible: set[str] = set()
+    settled = False
     for place in main_clause_before(passage, at):
         found = passage.tags[place]
         if "figure" in found:
-            if at - place <= 4 and kind not in found:  # "$60,361, or 41%"
-                possible.update(other.strategy or "" for other in passage.accepted.get(place, ()))
             if any(other.topic.kind == kind and other.strategy for other in passage.matches[place]):
-                # What is further back has had its figure.
-                return (
-                    (named, possible) if subject_found or named else (set(), possible | set(STRATEGY_NAMES))
-                )
-        elif subject_found and "break" in found:
-            break
-        elif "~strategy" in found or "~self" in found:
-            possible |= hinted_in(found)
-            if "~self" in found and not subject_found:
-                possible |= {own} if "self" in found else previous_subjects(passage, at)
-            if here := named_in(found) - base:
-                named |= here
-                if not tags("possessive open relative").isdisjoint(
-                    passage.gather(place, RIGHT, tags("figure"))
-                ):
-                    if "name" in found and _is_tied(passage, place, at):
-                        return here, here | hinted_in(trailing)
-                subject_found = subject_found or not is_object(passage, place)
-    if not subject_found:
-        possible |= previous_subjects(passage, at) if not named_in(trailing) - base else set()
-    return named, possible
+                return named, possible if named else None, settled
+            if at - place <= _ADJACENT_TOKENS:  # "$60,361, or 41%"
+                possible.update(other.strategy for other in passage.accepted.get(place, ()) if other.strategy)
+        elif "break" in found:
+            if settled:
+                break
+            possible.add(own)
+        possible |= hinted_in(found) if "~strategy" in found else set()
+        if "~self" in found and not settled:
+            possible |= {own} if "self" in found else previous_subjects(passage, at)
+        if "strategy" in found and (here := named_in(found) - base):
+            if "name" in found and _is_tied(passage, place, at):
+                return here, here, True
+            named |= here
+            settled = settled or not is_object(passage, place)
+    return named, possible, settled
 
 
 def _is_tied(passage: Passage, name: int, figure: int) -> bool:
     """As in "the timetable's $5", "the timetable ($5)" and "the timetable, which made $5"."""
-    between = [passage.tags[place] for place in range(name + 1, figure)]
-    if all("link" in found or "open" in found for found in between):
+    if passage.beside(name, RIGHT, "link open pause") == figure:
+        return has(passage.between(name, figure), "possessive open pause")
+    if (
+        passage.has(figure - 1, "of")
+        and passage.beside(name, RIGHT, "~revenue ~strategy whole") == figure - 1
+    ):
         return True
-    return any("relative" in found for found in between[:2]) and all(
-        found.isdisjoint(("divide", "~self", "more", "less")) for found in between[2:]
+    relative = passage.beside(name, RIGHT, "comma")
+    return passage.has(relative, "relative") and not has(
+        passage.between(relative, figure), "divide ~self more less"
     )
 
 
 def check_own_strategy(passage: Passage) -> None:
     """A strategy named as the one that ran the day must be that one."""
     own = passage.facts.day.strategy
-    for at in passage.having(_STRATEGY):
+    for at in passage.having("strategy"):
         found, sentence = passage.tags[at], passage.sentence_tags(at)
         if own in found or "would" in sentence or is_object(passage, at):
             continue
-        lead = passage.tags[passage.beside(at, LEFT, tags("link pause"))]
-        in_passing = not sentence.isdisjoint((own, "more", "less", "share", "rank", "not", "contrast"))
+        quoted = passage.quoted_around(at)
+        if any(fact.strategy in found for fact in quoted):
+            continue
+        introduced = passage.has(passage.beside(at, LEFT, "link pause"), "using") and "not" not in sentence
         narrated = passage.field == "headline" or (passage.field != "comparison" and "name" in found)
-        quoted = any(
-            fact.strategy in found
-            for place, facts in passage.matches.items()
-            if place in passage.sentence(at)
-            for fact in facts
-        )
-        if not quoted and (("using" in lead and "not" not in sentence) or (narrated and not in_passing)):
+        # Beside the day's own result, only the name's own clause can show that it is there for contrast.
+        scope = passage.around(at, "divide") if any(map(passage.facts.is_own_revenue, quoted)) else sentence
+        in_passing = own in sentence or has(scope, "more less share fraction rank not contrast")
+        if introduced or (narrated and not in_passing):
             passage.contradict("wrong_strategy", at, f"the day's strategy is {strategy_name(own)}")

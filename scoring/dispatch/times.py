@@ -1,215 +1,164 @@
 """Times: what each is said to be the time of, and whether it is."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
-from scoring.dispatch.day import Period
-from scoring.dispatch.facts import BUY, LOW, PEAK, SELL, SIDE_NAMES, Facts, Trade
-from scoring.dispatch.passage import SIDES, Passage
-from scoring.reading.clocks import DAY, Clock, on_24_hour_clock
+from scoring.dispatch.facts import BUY, EXTREME_TOPICS, SELL, SIDE_NAMES, Trade
+from scoring.dispatch.passage import Passage
+from scoring.reading.clocks import Clock
 from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import tags
+from scoring.reading.vocabulary import has
 
-_EXTREMES = {"peak": PEAK, "low": LOW}
-_EXTREME_LABELS = tags("peak low")
-_CLAUSE_EDGE = tags("break")
-_ITEM_EDGE = tags("divide")
-_NEW_SUBJECT = tags("buy sell block blocks clock and break idle")
-_NOT_DONE = tags("not idle")
-_LINKS = tags("link")
-_MODIFIERS = tags("part price turn market")
-_LANDMARK = tags("before after")
+_NEW_SUBJECT = "buy sell block blocks clock and break idle"
+_MODIFIERS = "part price turn market"
 
 
-def check_times(passage: Passage) -> None:
-    """Also notes in `trades_at` the blocks that each time names, for the figures that follow."""
-    for at, clock in passage.mentions.items():
-        if isinstance(clock, Clock):
-            _check_time(passage, at, clock)
+class _Side(NamedTuple):
+    """The side that a time is given for, and whether a word of its own clause says so outright."""
+
+    name: str | None
+    outright: bool = False
 
 
-def _check_time(passage: Passage, at: int, clock: Clock) -> None:
-    facts = passage.facts
-    trades = {side: _trades_named(clock, facts.trades[side]) for side in (BUY, SELL)}
-    side, outright = _side_said(passage, at)
-    extreme = _extreme_said(passage, at, clock, any(trades.values()))
+def check_times(passage: Passage) -> bool:
+    """Returns whether a time is given for the field's own side. Fills `trades_at` for the figures to come."""
+    clocks = ((at, mention) for at, mention in passage.mentions.items() if isinstance(mention, Clock))
+    return any([_check_time(passage, at, clock) for at, clock in clocks])
 
-    if extreme:
+
+def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
+    facts, own = passage.facts, passage.side
+    trades = {side: facts.trades_named(clock, side) for side in (BUY, SELL)}
+    if extreme := _extreme_said(passage, at, clock, in_a_block=any(trades.values())):
         period = facts.extremes[extreme]
-        if _meets(clock, period):
-            passage.mark(at, "supported")
-            if passage.side and trades[passage.side] and passage.side in passage.sentence_tags(at):
-                passage.trades_at[at] = []  # "It charged at the 09:30 low" gives a charging time.
-            return
-        when = f"{on_24_hour_clock(period.start)}-{on_24_hour_clock(period.end)}"
-        _reject(passage, at, clock, "attributed", f"the {_EXTREMES[extreme].name} is at {when}")
-    elif side and trades[side]:
-        passage.trades_at[at] = trades[side]
+        if not clock.meets(period.start, period.end):
+            _reject(passage, at, clock, "attributed", f"the {EXTREME_TOPICS[extreme].name} is at {period}")
+            return False
         passage.mark(at, "supported")
-    elif passage.side and trades[passage.side]:
-        passage.trades_at[at] = trades[passage.side]
+        # "It charged at the 09:30 low" gives a charging time too.
+        return own is not None and bool(trades[own]) and own in passage.sentence_tags(at)
+
+    said = _side_said(passage, at)
+    for side in (said.name, own):
+        if side and trades[side]:
+            passage.trades_at[at] = trades[side]
+            passage.mark(at, "supported" if side == said.name else "present")
+            return own is not None and bool(trades[own]) and (side == said.name == own or not said.outright)
+
+    if said.name and not _is_context(passage, at, clock, said, trades):
+        check = f"{passage.field}_times" if said.name == own else "attributed"
+        _reject(passage, at, clock, check, facts.describe_trades(said.name))
+    elif facts.holds_time(clock):
         passage.mark(at, "present")
-    elif side and not _is_context(passage, at, clock, side, trades, outright):
-        check = f"{passage.field}_times" if side == passage.side else "attributed"
-        _reject(passage, at, clock, check, facts.describe_trades(side))
-    elif _in_snapshot(clock, facts):
-        passage.mark(at, "present")
-        if side is None and (named := trades[BUY] + trades[SELL]):
-            passage.trades_at[at] = named
+        passage.trades_at[at] = [] if said.name else trades[BUY] + trades[SELL]
     else:
-        passage.unground(at, _all_times(facts))
+        passage.unground(at, "not in the snapshot; " + "; ".join(map(facts.describe_trades, SIDE_NAMES)))
+    return False
 
 
 def _reject(passage: Passage, at: int, clock: Clock, check: str, truth: str) -> None:
-    if _in_snapshot(clock, passage.facts):
+    if passage.facts.holds_time(clock):
         passage.contradict("wrong_time", at, truth, check=check)
-    else:
-        passage.unground(at, truth)
-        if check != "attributed":
-            passage.blame(check, "wrong_time", at, truth)
+        return
+    passage.unground(at, truth)
+    if check != "attributed":
+        passage.blame(check, "wrong_time", at, truth)
 
 
-def _side_said(passage: Passage, at: int) -> tuple[str | None, bool]:
-    """The side that the time is given for, and whether a word of its own clause says so outright."""
+def _side_said(passage: Passage, at: int) -> _Side:
+    """From the noun after the time, or the last verb before it, or the next after it, or else the field."""
     noun = passage.beside(at, RIGHT, _MODIFIERS)
-    word = noun if not SIDES.isdisjoint(passage.tags[noun]) else passage.find(at, LEFT, SIDES, _CLAUSE_EDGE)
+    word = noun if passage.has(noun, "buy sell") else passage.find(at, LEFT, "buy sell", "break")
+    word = word or passage.find(at, RIGHT, "buy sell", "divide than")
     if word is None:
-        word = passage.find(at, RIGHT, SIDES, _ITEM_EDGE)
-    if word is None:
-        return passage.side, False
-    side = BUY if BUY in passage.tags[word] else SELL
-    between = range(min(word, at) + 1, max(word, at))
-    rivals = {f"~{other}" for other in SIDES - {side}} | _ITEM_EDGE
+        return _Side(passage.side)
+    side, other = (BUY, SELL) if passage.has(word, BUY) else (SELL, BUY)
     # In "After the morning sale it took on more at 10:30" the sale is only a landmark.
-    landmark = passage.find(word, LEFT, _LANDMARK, _ITEM_EDGE) is not None
-    return side, not landmark and all(rivals.isdisjoint(passage.tags[place]) for place in between)
+    landmark = passage.find(word, LEFT, "before after between", "divide") is not None
+    return _Side(side, not landmark and not has(passage.between(word, at), f"divide ~{other}"))
 
 
 def _extreme_said(passage: Passage, at: int, clock: Clock, in_a_block: bool) -> str | None:
     """Whether this is given as the time of the day's "peak" or "low"."""
-    following = passage.tags[passage.beside(at, RIGHT, _MODIFIERS)]
-    if not tags("buy sell block").isdisjoint(following):
+    extremes = passage.facts.extremes
+    noun = passage.beside(at, RIGHT, _MODIFIERS)
+    if passage.has(noun, "buy sell block"):
         return None
-    if "~peak" in following or "~low" in following:
-        for extreme, period in passage.facts.extremes.items():
-            # A day has many dips, so in a block "the 04:00 dip" need not be the lowest.
-            if f"{extreme}_noun" in following and (not in_a_block or _meets(clock, period)):
-                return extreme
+    for extreme, period in extremes.items():
+        # A day has many dips, so in a block "the 04:00 dip" need not be the lowest.
+        if passage.has(noun, f"{extreme}_noun") and (not in_a_block or clock.meets(period.start, period.end)):
+            return extreme
 
-    word, extreme_found, priced = _nearest_extreme(passage, at)
-    if word is None or extreme_found is None:
+    word = _extreme_beside(passage, at)
+    said = word and _extreme_at(passage, word)
+    if not word or not said:
         return None
-    period = passage.facts.extremes[extreme_found]
-    if _meets(clock, period):
-        return None if clock.is_range and in_a_block else extreme_found
     if not in_a_block:
-        return extreme_found
-    lead = passage.tags[passage.beside(at, LEFT, tags("definite"))]
-    if not tags("before after result ties").isdisjoint(lead):
+        return said
+    if clock.meets(extremes[said].start, extremes[said].end):
+        return None if clock.is_range else said
+    # The time is a block's and not the extreme's: is it there as the block's?
+    if passage.has(passage.beside(at, LEFT, "definite"), "before after result ties"):
+        return None  # "Caught the peak from 17:00"
+    if word in passage.figures:
+        return said if clock.minutes <= passage.facts.day.interval_minutes else None
+    return None if clock.is_range or passage.find(word, LEFT, "buy sell", "break") else said
+
+
+def _extreme_beside(passage: Passage, at: int) -> int | None:
+    """The figure, or label of an extreme, that the time goes with: no other subject comes between them."""
+    coming = passage.find(at, RIGHT, "figure", f"{_NEW_SUBJECT} divide")
+    if word := passage.find(at, LEFT, "figure peak low", _NEW_SUBJECT):
+        # A figure still to come shows better than a label what is meant.
+        return coming if coming and not (word in passage.figures and _extreme_at(passage, word)) else word
+    if passage.find(at, LEFT, "buy sell", "divide"):
         return None
-    if clock.is_range:
-        return extreme_found if priced and _is_one_interval(clock, passage.facts) else None
-    trading = not SIDES.isdisjoint(passage.gather(word, LEFT, _CLAUSE_EDGE))
-    return extreme_found if priced or not trading else None
+    if not coming and passage.has(at + 1, "comma") and not has(passage.sentence_tags(at), "buy sell"):
+        if "clock" not in passage.gather(at + 1, RIGHT, "divide"):  # "At 18:00, the price hit $163"
+            return passage.find(at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide unknown")
+    return coming
 
 
-def _nearest_extreme(passage: Passage, at: int) -> tuple[int | None, str | None, bool]:
-    """The label or price of an extreme with no other subject between it and the time; and if it is a price."""
-    for way, stops in ((LEFT, _NEW_SUBJECT), (RIGHT, _NEW_SUBJECT | _ITEM_EDGE)):
-        for place in passage.walk(at, way, stops):
-            found = passage.tags[place]
-            if "figure" in found:
-                extreme = _extreme_priced(passage, place)
-                if extreme:
-                    return place, extreme, True
-                break
-            if way == LEFT and not _EXTREME_LABELS.isdisjoint(found):
-                if "figure" in passage.gather(at, RIGHT, _ITEM_EDGE):
-                    break  # The figure to come shows better what is meant.
-                return place, "peak" if "peak" in found else "low", False
-        if way == LEFT and passage.find(at, LEFT, SIDES, _ITEM_EDGE) is not None:
-            break
-    return None, None, False
-
-
-def _extreme_priced(passage: Passage, at: int) -> str | None:
-    topics = {fact.topic for fact in passage.matches[at]}
-    if "number" in passage.tags[at]:
-        return None
-    for extreme, topic in _EXTREMES.items():
+def _extreme_at(passage: Passage, at: int) -> str | None:
+    """The extreme that a label names, or that a price is: by being nothing else, or by a label of its own."""
+    if at not in passage.figures:
+        return "peak" if passage.has(at, "peak") else "low"
+    topics = {fact.topic for fact in passage.matches[at]} if passage.has(at, "money price") else set()
+    for extreme, topic in EXTREME_TOPICS.items():
         if topic in topics and (len(topics) == 1 or extreme in passage.near(at)):
             return extreme
     return None
 
 
-def _is_context(
-    passage: Passage, at: int, clock: Clock, side: str, trades: dict[str, list[Trade]], outright: bool
-) -> bool:
+def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: dict[str, list[Trade]]) -> bool:
     """Whether a time outside the side's blocks may be there for some other reason than to claim a trade."""
     sentence = passage.sentence_tags(at)
-    word = passage.find(at, LEFT, SIDES)
-    own_words = passage.gather(at, LEFT, SIDES | _CLAUSE_EDGE) | passage.gather(at, RIGHT, _ITEM_EDGE | SIDES)
-    negated = word is not None and "not" in passage.gather(word, LEFT, _ITEM_EDGE)
-    if (
-        negated
-        or not _NOT_DONE.isdisjoint(own_words)
-        or (passage.field == "comparison" and "would" in sentence)
-    ):
+    own_words = passage.gather(at, LEFT, "buy sell break") | passage.gather(at, RIGHT, "divide")
+    verb = passage.find(at, LEFT, "buy sell")
+    if has(own_words, "not idle") or (verb and passage.find(verb, LEFT, "not idle", "divide")):
         return True
-    if not _LANDMARK.isdisjoint(passage.tags[passage.beside(at, LEFT, _LINKS)]):
+    if passage.field == "comparison" and "would" in sentence:
         return True
-    if not outright and not _NOT_DONE.isdisjoint(sentence) and _in_snapshot(clock, passage.facts):
+    if passage.find(at, LEFT, "before after", "divide buy sell clock figure ~self"):
+        return True  # "It charged before prices rose at 06:30"
+    if not said.outright and has(sentence, "not idle") and not _is_listed(passage, at):
         return True
-    other = SELL if side == BUY else BUY
-    if trades[other] and (
-        (not outright and other in sentence) or (side != passage.side and f"~{other}" in own_words)
-    ):
-        return True
+    other = SELL if said.name == BUY else BUY
+    if trades[other] and not _is_listed(passage, at):
+        if said.name != passage.side and f"~{other}" in own_words:
+            return True
+        if not said.outright and other in sentence and not has(own_words, "money energy price"):
+            return True
+    if clock.minutes > passage.facts.day.interval_minutes:
+        return False
+    # An extreme's time, with a hint of the extreme or with nothing that speaks of trading.
+    of_trading = said.outright or has(sentence, "deal deals block blocks energy") or _is_listed(passage, at)
+    of_trading = of_trading or passage.has(passage.beside(at, RIGHT, "link mark"), "money")
     return any(
-        _meets(clock, period) and (not outright or f"~{extreme}" in sentence)
+        clock.meets(period.start, period.end) and (f"~{extreme}" in sentence or not of_trading)
         for extreme, period in passage.facts.extremes.items()
     )
 
 
-def _trades_named(clock: Clock, trades: list[Trade]) -> list[Trade]:
-    """The blocks that hold a time, or that a range covers if both of its ends are in blocks."""
-    slack = clock.slack
-    for start, end in clock.readings:
-        if start == end:
-            named = [trade for trade in trades if trade.start - slack <= start <= trade.end + slack]
-        elif _within(start, trades, slack) and _within(end, trades, slack):
-            spans = [(start, end)] if start < end else [(start, DAY), (0, end)]
-            named = [trade for trade in trades for a, b in spans if trade.start < b and a < trade.end]
-        else:
-            continue
-        if named:
-            return named
-    return []
-
-
-def _within(time: int, periods: Iterable[Trade | Period], slack: int) -> bool:
-    return any(period.start - slack <= time <= period.end + slack for period in periods)
-
-
-def _meets(clock: Clock, period: Period) -> bool:
-    return any(
-        _within(start, [period], clock.slack) if start == end else start < period.end and period.start < end
-        for start, end in clock.readings
-    )
-
-
-def _is_one_interval(clock: Clock, facts: Facts) -> bool:
-    start, end = clock.readings[0]
-    return end - start == facts.day.interval_minutes
-
-
-def _in_snapshot(clock: Clock, facts: Facts) -> bool:
-    """The day's own start and end count, as in "it was empty by midnight"."""
-    periods: list[Trade | Period] = [*facts.trades[BUY], *facts.trades[SELL], *facts.extremes.values()]
-    return any(
-        all(time in (0, DAY) or _within(time, periods, clock.slack) for time in reading)
-        for reading in clock.readings
-    )
-
-
-def _all_times(facts: Facts) -> str:
-    return "not in the snapshot; " + "; ".join(facts.describe_trades(side) for side in SIDE_NAMES)
+def _is_listed(passage: Passage, at: int) -> bool:
+    """Whether the time is an item in a list of times."""
+    return any(passage.has(passage.beside(at, way, "and comma link turn"), "clock") for way in (LEFT, RIGHT))

@@ -1,6 +1,7 @@
 """Clock times and ranges of them, on either clock, in digits or in words."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
@@ -23,8 +24,34 @@ class Clock(NamedTuple):
     slack: int = 0
 
     @property
+    def minutes(self) -> int:
+        """How long a range lasts."""
+        start, end = self.readings[0]
+        return end - start if end >= start else end - start + DAY
+
+    @property
     def is_range(self) -> bool:
-        return self.readings[0][0] != self.readings[0][1]
+        return self.minutes > 0
+
+    def meets(self, start: int, end: int) -> bool:
+        """Whether a time lies in a period, ends included, or a range has more than an end in common with it."""
+        for first, last in self.readings:
+            if first == last:
+                if start - self.slack <= first <= end + self.slack:
+                    return True
+            elif (first < end and start < last) if first < last else (first < end or start < last):
+                return True
+        return False
+
+    def lies_in(self, periods: Collection[tuple[int, int]]) -> bool:
+        """Whether the time, or each end of the range, lies in one of the periods."""
+        return any(
+            all(
+                any(start - self.slack <= time <= end + self.slack for start, end in periods)
+                for time in reading
+            )
+            for reading in self.readings
+        )
 
 
 class _Time(NamedTuple):
@@ -55,6 +82,7 @@ _JOIN = re.compile(
     rf"{GAP}(?:(?:about|around|roughly) )?"
 )
 _UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|half|dollar|time|block|cycle|of\b)")
+_BARE_HOUR_END = re.compile(r"[,.;]| (?:and|when|for)\b")
 _LEADS = ("at", "around", "about", "from", "until", "till", "by", "between", "to", "and", "near")
 _ABOUT_MINUTES = 30
 _MIDDAY_MINUTES = 120
@@ -62,7 +90,7 @@ _MIDDAY_MINUTES = 120
 OPENING = rf"{any_of([*_NAMED, 'quarter'])}\b"
 _24_HOUR_TIME = re.compile(r"(?<![\d:])(?:0\d|1[3-9]|2[0-4]):\d\d(?! ?[ap]\.?m\b)")
 _12_HOUR_TIME = re.compile(
-    r"\d ?[ap]\.?m\b|(?<![\d:])[1-9]:\d\d|o'clock|in the (?:morning|afternoon|evening)"
+    r"\d ?[ap]\.?m\b|(?<![\d:])[1-9]:\d\d|o'clock|half past|in the (?:morning|afternoon|evening)"
 )
 
 
@@ -85,9 +113,13 @@ def read_clock(folded: str, start: int, twelve_hour: bool) -> Clock | None:
     if join and second and (not join["both"] or "between" in folded[max(0, start - 18) : start]):
         last = _read_time(second, twelve_hour, "to")
         spaced_dash = join["dash"] and " " in join[0]
-        if last.certain or (first.certain and not spaced_dash and not _UNIT_AHEAD.match(folded, last.end)):
+        bare_hours = twelve_hour and lead in ("from", "between")
+        if last.certain or (
+            (first.certain or bare_hours) and not spaced_dash and not _UNIT_AHEAD.match(folded, last.end)
+        ):
             return Clock(start, last.end, _ranges(first.minutes, last.minutes), slack)
-    if not first.certain:
+    # Among other times of the 12-hour clock, "at 4, 7 and 10 pm" begins with one.
+    if not (first.certain or (twelve_hour and lead == "at" and _BARE_HOUR_END.match(folded, first.end))):
         return None
     if match["named"] == "midday":
         slack = _MIDDAY_MINUTES

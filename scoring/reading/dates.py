@@ -35,7 +35,7 @@ _DATE = re.compile(
     rf"|(?P<numeric>\d\d?(?:[-/.]\d\d?[-/.]{_YEAR}|/\d\d?/\d\d(?!\d)))"
     rf"|(?:(?P<day>{_DAY})(?:st|nd|rd|th)?(?: of)?[ -]?)?(?P<month>{_MONTH})"
     rf"(?(day)|(?:\.? (?:the )?(?P<late_day>{_DAY})(?:st|nd|rd|th)?\b(?![:.,]\d| ?[ap]m))?)"
-    rf"(?:\.?,?[ -](?P<year>{_YEAR}))?",
+    rf"(?:\.?,?[ -](?P<year>{_YEAR})|(?(day)[ -]'?| ')(?P<short_year>\d\d)(?![\w%]|[.,:]\d| ?(?:[ap]m|mw|half|neg)))?",
     re.ASCII,
 )
 
@@ -57,6 +57,7 @@ def read_date(folded: str, start: int) -> Date | None:
         readings = ((year, month, day), (year, day, month))
     else:
         year, day = int(match["year"] or 0), int(match["day"] or match["late_day"] or 0)
+        year = 2000 + int(match["short_year"]) if match["short_year"] else year
         if not (year or day):
             return None
         readings = ((year, _MONTHS[match["month"]], day),)

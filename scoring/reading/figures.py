@@ -4,7 +4,16 @@ import re
 from typing import Literal, NamedTuple
 
 from scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
-from scoring.reading.numerals import DECIMAL_COMMA, DIGITS, NUMERALS, SCALES, WORDS, read_digits, read_words
+from scoring.reading.numerals import (
+    DECIMAL_COMMA,
+    DIGITS,
+    NUMERALS,
+    SCALES,
+    UNDER_100,
+    WORDS,
+    read_digits,
+    read_words,
+)
 
 FigureKind = Literal[
     "number", "money", "price", "energy", "power", "share", "duration", "fraction", "ordinal"
@@ -63,14 +72,18 @@ _UNITS: dict[str, tuple[FigureKind, float]] = {
 _DENOMINATORS: dict[str, int] = NOTATION["denominators"]
 _SYMBOL = any_of(_CURRENCY["symbols"])
 _CODE = any_of(_CURRENCY["codes"])
-_MONEY_BEFORE = rf"(?:{any_of(_CURRENCY['dollar_prefixes'])} ?\$|\$a(?:ud?)?|{_SYMBOL}|{_CODE}(?![a-z]))"
+_MONEY_BEFORE = (
+    rf"(?:(?:{any_of(_CURRENCY['dollar_prefixes'])}|{_CODE} )\$|\$a(?:ud?)?|{_SYMBOL}|{_CODE}(?![a-z]))"
+)
 # In "at 5 $20" the symbol belongs to the next number.
 _MONEY_AFTER = rf"(?:(?:a?{_SYMBOL}|{_CODE}{WORD_END})(?! ?-?\d)|{any_of(_CURRENCY['names'])}{WORD_END})"
 _PER_UNITS = any_of([*NOTATION["units"]["energy"], *NOTATION["units"]["power"]])
+# "Eight dollars eighty" ends here, and "eight dollars and two sales" does not.
+_CHANGE_END = r"(?<=cents)|[,.;]| (?:an?|per|each|for|on|at)\b"
 _NOUN_AHEAD = rf" ?(?:{_MONEY_AFTER}|{any_of(_UNITS)})"
 
 _FIGURE = re.compile(
-    rf"(?P<sign>(?<![a-z0-9%)])-|(?:minus|negative){GAP})?"
+    rf"(?P<sign>(?<![a-z0-9%)])[-+]|(?:minus|negative){GAP})?"
     rf"(?:(?P<currency>{_MONEY_BEFORE}){GAP}(?P<late_sign>-)?)?"
     rf"(?:(?P<comma>{DECIMAL_COMMA}(?(currency)|(?={_NOUN_AHEAD})))|(?P<digits>{DIGITS})|(?P<words>{WORDS}))"
     rf"(?:(?P<ordinal>st|nd|rd|th)\b|[ -](?P<denominator>{any_of(_DENOMINATORS)})s?\b(?!-hour))?"
@@ -78,6 +91,7 @@ _FIGURE = re.compile(
     rf"(?:(?(currency)|(?! ?[mb]\b(?!{_NOUN_AHEAD})))-?{GAP}(?P<scale>{any_of(SCALES)})\b(?!-d))?"
     rf"(?:(?(currency)(?!))-?{GAP}(?P<unit>{any_of(_UNITS)})s?(?![a-z])"
     rf"|{GAP}(?:(?P<currency_after>{_MONEY_AFTER})|(?P<cents>{any_of(_CURRENCY['hundredths'])})(?![a-z.-])))?"
+    rf"(?(currency_after)(?:(?: and)? (?P<change>{UNDER_100}|\d\d(?= cents))(?: cents)?(?={_CHANGE_END}))?)"
     rf"(?:{GAP}(?:/|per|an?|(?:for )?(?:each|every))[ -]{{0,3}}(?P<per>{_PER_UNITS})s?\b)?",
     re.ASCII,
 )
@@ -87,7 +101,7 @@ _RANGE_JOINS = {"-", "to", "and"}
 
 # What a figure can begin with, apart from a digit.
 _OPENING_WORDS = [*NUMERALS, "minus", "negative", "half", *(f"a {scale}" for scale in SCALES)]
-OPENING = rf"-|{_MONEY_BEFORE}|{any_of(_OPENING_WORDS)}\b"
+OPENING = rf"[-+]|{_MONEY_BEFORE}|{any_of(_OPENING_WORDS)}\b"
 
 
 def read_figure(folded: str, start: int, previous: Figure | None) -> Figure | None:
@@ -95,13 +109,29 @@ def read_figure(folded: str, start: int, previous: Figure | None) -> Figure | No
     match = _FIGURE.match(folded, start)
     if match is None:
         return None
-    sign, currency, late_sign, comma, digits, words, ordinal, denominator, scale, unit, after, cents, per = (
-        match.groups()
-    )
+    (
+        sign,
+        currency,
+        late_sign,
+        comma,
+        digits,
+        words,
+        ordinal,
+        denominator,
+        scale,
+        unit,
+        after,
+        cents,
+        change,
+        per,
+    ) = match.groups()
     if words:
         value, step = read_words(words)
     else:
         value, step = read_digits(digits or comma.replace(".", "").replace(",", "."))
+
+    if change:
+        value, step = value + (int(change) if change.isdigit() else read_words(change)[0]) / 100, 0.01
 
     kind: FigureKind = "number"
     unit_size = 1.0
@@ -123,7 +153,7 @@ def read_figure(folded: str, start: int, previous: Figure | None) -> Figure | No
     factor = unit_size * SCALES[scale] if scale else unit_size
     end = match.end()
     hedge = "about" if folded.startswith(_AFTERTHOUGHTS, end) else hedge_before(folded, start)
-    value = -value if sign or late_sign else value
+    value = -value if late_sign or sign not in (None, "+") else value
     return Figure(start, end, kind, value * factor, step * factor, unit_size, bool(words), hedge)
 
 

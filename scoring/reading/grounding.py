@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scoring.reading.clocks import DAY, Clock, on_24_hour_clock
+from scoring.reading.clocks import Clock, on_24_hour_clock
 from scoring.reading.dates import Date, YearMonthDay
 from scoring.reading.figures import Figure
 from scoring.reading.mentions import Mention, find_mentions
@@ -35,7 +35,7 @@ class Grounds:
         if isinstance(mention, Date):
             return any(mention.could_be(day) for day in self._dates)
         if isinstance(mention, Clock):
-            return any(all(self._holds_time(end, mention.slack) for end in ends) for ends in mention.readings)
+            return mention.lies_in(self._periods)
         nearby = fold(text[max(0, mention.start - _NEARBY_CHARACTERS) : mention.end + _NEARBY_CHARACTERS])
         low, high = mention.size_range()
         # A snapshot's numbers carry no unit: 500 kWh may be held as 500, and 15% as 0.15.
@@ -72,10 +72,6 @@ class Grounds:
     def _holds_between(self, low: float, high: float) -> bool:
         at = bisect_left(self._numbers, low)
         return at < len(self._numbers) and self._numbers[at] <= high
-
-    def _holds_time(self, minute: int, slack: int) -> bool:
-        same = (0, DAY) if minute in (0, DAY) else (minute,)
-        return any(start - slack <= time <= end + slack for start, end in self._periods for time in same)
 
     def _collect(self, snapshot: Any) -> Iterator[float]:
         """Yields the numbers, and notes times and dates on the way."""

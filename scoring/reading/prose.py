@@ -1,4 +1,7 @@
-"""The second step of reading: a text as a row of tagged tokens, and ways to look around one of them."""
+"""The second step of reading: a text as a row of tagged tokens, and ways to look around one of them.
+
+Wherever a method takes tags, they are one string with spaces between, and any one of them will do.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +16,11 @@ from scoring.reading.vocabulary import WORD, Tags, Vocabulary, tags
 GRAMMAR = Path(__file__).with_name("grammar.toml")
 
 LEFT, RIGHT = -1, 1
-NOTHING: Tags = frozenset()
 
 # No look goes further than this, which keeps reading linear even in a text without full stops.
 _REACH = 60
 _END, _UNKNOWN, _CLOCK, _DATE = tags("end"), tags("unknown"), tags("clock"), tags("date")
-_COMMA_IN_BRACKETS = tags("comma aside")
+_COMMA_IN_BRACKETS = tags("mark comma")
 
 
 class Prose:
@@ -34,64 +36,78 @@ class Prose:
         self.spans: list[tuple[int, int]] = [(0, 0)]
         self.mentions: dict[int, Mention] = {}
         self._read_tokens(fold(text), vocabulary)
-        self._sentences: list[range] = []
-        self._sentence_tags: list[Tags] = []
+        self._sentences: list[tuple[range, Tags]] = []
+        self._all_tags: set[str] = set()
         self._read_sentences()
 
     def sentence(self, at: int) -> range:
-        return self._sentences[at]
+        """The tokens of the sentence, as far as a look reaches. An `end` belongs to the one that it ends."""
+        tokens = self._sentences[at][0]
+        return range(max(tokens.start, at - _REACH), min(tokens.stop, at + _REACH))
 
     def sentence_tags(self, at: int) -> Tags:
-        return self._sentence_tags[at]
+        return self._sentences[at][1]
 
-    def having(self, wanted: Tags) -> list[int]:
-        """Every token with one of the tags."""
-        return [at for at, found in enumerate(self.tags) if not wanted.isdisjoint(found)]
+    def has(self, at: int, wanted: str) -> bool:
+        return not tags(wanted).isdisjoint(self.tags[at])
 
-    def walk(self, at: int, way: int, stops: Tags = NOTHING) -> Iterator[int]:
+    def having(self, wanted: str) -> list[int]:
+        """Every token with a wanted tag."""
+        names = tags(wanted)
+        if names.isdisjoint(self._all_tags):
+            return []
+        return [at for at, found in enumerate(self.tags) if not names.isdisjoint(found)]
+
+    def walk(self, at: int, way: int, stops: str = "") -> Iterator[int]:
         """The tokens from beside `at` up to the first with a stop tag."""
+        edge = tags(stops)
         for place in range(at + way, at + way * _REACH, way):
             found = self.tags[place]
-            if found is _END or not stops.isdisjoint(found):
+            if found is _END or not edge.isdisjoint(found):
                 return
             yield place
 
-    def find(self, at: int, way: int, wanted: Tags, stops: Tags = NOTHING) -> int | None:
+    def find(self, at: int, way: int, wanted: str, stops: str = "") -> int | None:
         """The nearest token with a wanted tag, unless a stop comes first."""
+        names, edge = tags(wanted), tags(stops)
+        if names.isdisjoint(self._sentences[at][1]):
+            return None
         for place in range(at + way, at + way * _REACH, way):
             found = self.tags[place]
-            if not wanted.isdisjoint(found):
+            if not names.isdisjoint(found):
                 return place
-            if found is _END or not stops.isdisjoint(found):
+            if found is _END or not edge.isdisjoint(found):
                 break
         return None
 
-    def gather(self, at: int, way: int, stops: Tags) -> set[str]:
+    def gather(self, at: int, way: int, stops: str = "") -> set[str]:
         """The tags of the tokens that `walk` passes."""
+        edge = tags(stops)
         gathered: set[str] = set()
         for place in range(at + way, at + way * _REACH, way):
             found = self.tags[place]
-            if found is _END or not stops.isdisjoint(found):
+            if found is _END or not edge.isdisjoint(found):
                 break
             gathered |= found
         return gathered
 
-    def run(self, at: int, way: int, allowed: Tags) -> set[str]:
-        """The tags of the unbroken run of tokens that each have an allowed tag."""
-        gathered: set[str] = set()
-        while not allowed.isdisjoint(self.tags[at := at + way]):
-            gathered |= self.tags[at]
-        return gathered
+    def around(self, at: int, stops: str) -> set[str]:
+        return self.gather(at, LEFT, stops) | self.gather(at, RIGHT, stops)
 
-    def beside(self, at: int, way: int, skipping: Tags) -> int:
+    def between(self, first: int, last: int) -> set[str]:
+        """The tags of the tokens between two, in either order."""
+        return set().union(*self.tags[min(first, last) + 1 : max(first, last)])
+
+    def beside(self, at: int, way: int, skipping: str) -> int:
         """The nearest token that has none of the tags to skip."""
+        skipped = tags(skipping)
         at += way
-        while not skipping.isdisjoint(self.tags[at]):
+        while not skipped.isdisjoint(self.tags[at]):
             at += way
         return at
 
     def _read_tokens(self, folded: str, vocabulary: Vocabulary) -> None:
-        """A phrase that begins before a mention may take it in whole: the "zero" of "below zero" is no figure."""
+        """A phrase that begins before a mention may take it in whole: "below zero" holds no figure."""
         matches = list(WORD.finditer(folded))
         words = [*(match[0] for match in matches), ""]
         ahead = find_in_folded(folded)[::-1]
@@ -120,14 +136,12 @@ class Prose:
         self.mentions[len(self.tags)] = mention
         self.spans.append((mention.start, mention.end))
         if isinstance(mention, Figure):
-            self.tags.append(frozenset(("figure", mention.kind)))
+            self.tags.append(tags(f"figure {mention.kind}"))
         else:
             self.tags.append(_CLOCK if isinstance(mention, Clock) else _DATE)
         # The last dot of "p.m." may end the sentence too.
-        if (
-            self.text[mention.end - 1] == "."
-            and self.text[mention.end : mention.end + 6].strip(" *").istitle()
-        ):
+        following = self.text[mention.end : mention.end + 4].lstrip(" *")
+        if self.text[mention.end - 1] == "." and following.istitle() and "$" not in following:
             self._add_end(mention.end)
 
     def _add_end(self, position: int) -> None:
@@ -135,13 +149,13 @@ class Prose:
         self.spans.append((position, position))
 
     def _read_sentences(self) -> None:
-        """Also marks the commas and semicolons inside brackets as `aside`: they part no clauses."""
+        """Also takes `divide` from the commas and semicolons inside brackets, as they part no clauses."""
         start, bracketed = 0, False
         for at, found in enumerate(self.tags):
             if found is _END:
-                count = at + 1 - len(self._sentences)
-                self._sentences += [range(start, at)] * count
-                self._sentence_tags += [NOTHING.union(*self.tags[start:at])] * count
+                sentence_tags = frozenset().union(*self.tags[start:at])
+                self._sentences += [(range(start, at), sentence_tags)] * (at + 1 - start)
+                self._all_tags |= sentence_tags
                 start, bracketed = at + 1, False
             elif "mark" in found:
                 if "open" in found or "close" in found:

@@ -7,8 +7,9 @@ Its hint, `~sell`, is for words that only might: a reader may excuse a claim on 
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -20,10 +21,17 @@ _ENTRY_END = re.compile(r"[,\n]")
 _CHOICES = re.compile(r"\{(.*?)\}")
 
 
+@cache
 def tags(names: str) -> Tags:
     return frozenset(names.split())
 
 
+def has(found: Set[str], names: str) -> bool:
+    """Whether any of the named tags is among those found."""
+    return not tags(names).isdisjoint(found)
+
+
+@cache
 def hints(names: Tags) -> Tags:
     return frozenset(f"~{name}" for name in names if not name.startswith("~"))
 

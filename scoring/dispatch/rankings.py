@@ -1,0 +1,111 @@
+"""Which strategies a comparison is between, and claims about a strategy's place among the three."""
+
+from scoring.dispatch.day import PERFECT_FORESIGHT
+from scoring.dispatch.facts import REVENUE, Fact
+from scoring.dispatch.passage import Passage
+from scoring.dispatch.strategies import hinted_in, is_object, main_clause_before, named_in, previous_subjects
+from scoring.reading.prose import LEFT, RIGHT
+from scoring.reading.vocabulary import has
+
+_NOT_OF_REVENUE = "buy sell cycles blocks deals intervals energy price clock cost temporal"
+
+
+def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[list[Fact], list[Fact]] | None:
+    """The revenues on each side of the comparison at `at`, whose second side follows `pivot`."""
+    own, everyone = passage.facts.day.strategy, set(passage.facts.revenues)
+    edge = "divide more less pause open figure"
+    after = passage.gather(at, RIGHT, edge)
+    words = passage.gather(at, LEFT, "divide strategy") | passage.gather(at, RIGHT, f"{edge} strategy")
+    if passage.has(at, "of_price of_cover") or has(words, _NOT_OF_REVENUE):
+        return None
+    subjects = subjects_of(passage, at)
+    figure = pivot and passage.beside(pivot, RIGHT, "link")
+    quoted = {fact.strategy for fact in passage.accepted.get(figure or 0, ()) if fact.topic is REVENUE}
+    if pivot and "strategy" in after:
+        objects = named_in(after)
+    elif quoted and passage.field == "comparison":
+        objects = {strategy for strategy in quoted if strategy}
+        subjects |= _just_quoted(passage, at)
+    elif pivot and ("strategies" in after or (passage.field == "comparison" and "both" in after)):
+        objects = everyone
+    elif pivot and passage.has(passage.beside(pivot, RIGHT, "definite article"), "~self"):
+        objects = {own} if "self" in after else previous_subjects(passage, at) | _named_before(passage, at)
+        if "strategy" not in passage.sentence_tags(at):
+            return None
+    elif passage.field == "comparison" and _has_no_second_side(passage, at, pivot):
+        # "The timetable did better": than the day's strategy, or than one that was just named.
+        if "strategy" not in passage.sentence_tags(at):
+            return None
+        if not _named_before(passage, at) and (named_after := named_in(passage.gather(at, RIGHT, "break"))):
+            subjects = named_after if "would" in passage.sentence_tags(at) else subjects | named_after
+        objects = previous_subjects(passage, at) | named_in(passage.sentence_tags(at))
+        if own not in subjects and own != PERFECT_FORESIGHT:
+            objects.discard(PERFECT_FORESIGHT)
+    else:
+        return None
+    revenues = passage.facts.about(REVENUE)
+    return [f for f in revenues if f.strategy in subjects], [f for f in revenues if f.strategy in objects]
+
+
+def _just_quoted(passage: Passage, at: int) -> set[str]:
+    """The owner of the figure before a comparison, unless it is only the base of a share."""
+    figure = passage.find(at, LEFT, "money")
+    if figure is None or "of" in passage.gather(figure, LEFT, "figure divide"):
+        return set()
+    return {fact.strategy for fact in passage.accepted.get(figure, ()) if fact.strategy}
+
+
+def _has_no_second_side(passage: Passage, at: int, pivot: int | None) -> bool:
+    """Whether a comparative ends its phrase, as it does not in "a better forecast"."""
+    following = passage.beside(at, RIGHT, "link whole revenue loss self")
+    bare = passage.beside(at, RIGHT, "link whole") == following
+    ends = passage.has(following, "end mark divide figure result")
+    return pivot in (None, at) and ends and not (bare and passage.has(at - 1, "article"))
+
+
+def _named_before(passage: Passage, at: int) -> set[str]:
+    return named_in(passage.gather(at, LEFT))
+
+
+def subjects_of(passage: Passage, at: int) -> set[str]:
+    """The strategies that the words before a comparison may be about."""
+    subjects: set[str] = set()
+    for place in main_clause_before(passage, at):
+        found = passage.tags[place]
+        if "strategies" in found and not subjects:
+            return set(passage.facts.revenues)
+        if subjects and has(found, "break figure"):
+            break
+        if "self" in found:
+            subjects.add(passage.facts.day.strategy)
+        elif "strategy" in found:
+            in_passing = is_object(passage, place) or (
+                PERFECT_FORESIGHT in found and "share" in passage.gather(place, LEFT, "divide")
+            )
+            if not in_passing or passage.has(passage.beside(place, RIGHT, "comma"), "relative"):
+                subjects |= named_in(found)
+        elif "~self" in found and not subjects and passage.has(place - 1, "break"):
+            subjects |= previous_subjects(passage, at) | _named_before(passage, place)  # "... but it beat"
+    return subjects or hinted_in(passage.gather(at, LEFT)) | previous_subjects(passage, at)
+
+
+def check_ranks(passage: Passage) -> None:
+    """ "Came last". First may also mean first of the strategies that can really be run."""
+    revenues = passage.facts.revenues
+    ranked = sorted(revenues.values(), reverse=True)
+    places = {"rank_last": ranked[-1:], "rank_second": ranked[1:2], "rank_first": ranked[:2]}
+    for at in passage.having("rank"):
+        of_blocks = passage.side or has(passage.sentence_tags(at), "block blocks deal deals clock")
+        if of_blocks or "not" in passage.gather(at, LEFT, "divide"):
+            continue
+        subjects = subjects_of(passage, at) | named_in(passage.gather(at, RIGHT, "divide direct"))
+        if not _named_before(passage, at):
+            subjects |= named_in(
+                passage.gather(at, RIGHT, "break direct")
+            )  # "Last of the three: the timetable"
+        allowed = next(allowed for place, allowed in places.items() if passage.has(at, place))
+        if any(revenues.get(subject) in allowed for subject in subjects):
+            passage.mark(at, "supported")
+        else:
+            truth = "; ".join(map(passage.facts.describe, passage.facts.about(REVENUE)))
+            passage.contradict("wrong_direction", at, truth)

@@ -1,0 +1,57 @@
+"""The words around one figure, at three distances.
+
+The nearer a word, the more it may do. Only a `label` counts against a fact, while a mere hint that is `near`
+the figure speaks for one. This lopsidedness is what keeps true replies from failing.
+"""
+
+from typing import NamedTuple
+
+from scoring.dispatch.passage import PHRASE_EDGE, Passage
+from scoring.reading.figures import Figure
+from scoring.reading.prose import LEFT, RIGHT
+from scoring.reading.vocabulary import Tags, has, tags
+
+SUBJECTS = "revenue fixed cost income buy sell"
+_LABEL_EDGE = f"{PHRASE_EDGE} unknown self pronoun more less than after before deduct result not strategy inward outward"
+_TRAILING = f"{SUBJECTS} peak low mean market capacity efficiency link whole part in out kept inward outward"
+
+
+class Wording(NamedTuple):
+    """`label` has the tags of the words tied to the figure, with nothing unknown between."""
+
+    at: int
+    figure: Figure
+    label: set[str]
+    near: set[str]
+    sentence: Tags
+
+
+def _bridge_to_label(passage: Passage, at: int) -> int | None:
+    """A token that would end a label, where the label goes on beyond it."""
+    word = passage.beside(at, LEFT, "link earn ~in")
+    if passage.has(word, "comma") and passage.has(at + 1, "comma") and passage.has(word - 1, "price revenue"):
+        return word  # "The mean selling price, $62, was ..."
+    if passage.has(word, "result") and passage.has(word - 1, "revenue income"):
+        return word  # "Lifted revenue to $5"
+    if passage.has(word, "energy") and passage.has(at, "money"):
+        return word  # "Sales of 900 MWh raised $5"
+    if passage.has(word, "than") and passage.has(word - 1, "more less") and word == at - 1:
+        return word - 1  # "Revenue of more than $5"
+    return None
+
+
+def wording_of(passage: Passage, at: int) -> Wording:
+    label, near = passage.gather(at, LEFT, _LABEL_EDGE), passage.near(at)
+    if bridge := _bridge_to_label(passage, at):
+        label |= passage.gather(bridge, LEFT, _LABEL_EDGE)
+        near |= passage.gather(bridge, LEFT, PHRASE_EDGE)
+
+    following = passage.tags[at + 1]
+    if has(following, "ties whole") or "link" not in following:
+        end = passage.beside(at, RIGHT, _TRAILING)
+        purpose = end == at + 1 and passage.has(end, "result") and passage.has(end + 1, "buy sell")
+        trailing = passage.between(at, end + 2 if purpose else end)  # "$5 to charge"
+        # In "receipts of $5 on costs of $3", the second noun belongs to the second figure.
+        label |= trailing - tags(SUBJECTS) if has(label, SUBJECTS) else trailing
+        label |= {extreme for extreme in ("peak", "low") if f"{extreme}_noun" in following}
+    return Wording(at, passage.figures[at], label, near, passage.sentence_tags(at))
