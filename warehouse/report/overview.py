@@ -7,6 +7,7 @@ from warehouse.report.queries import Queries, Row
 
 MOST_EARLIER_RUNS = 20
 MOST_NIGHTS = 400
+MOST_ALARMS = 5
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class SuiteOverview:
             for run in self.current_runs
             if run.graded
         ]
+
+    def notable_nights(self) -> list[Row]:
+        """Newest first: each model's latest reference run, and the latest drops and changes of model."""
+        nights = self.reference_history
+        latest = {night.model: night for night in nights}.values()
+        alarms = [night for night in nights if night.status == "drop" or night.model_changed][-MOST_ALARMS:]
+        return [night for night in reversed(nights) if night in latest or night in alarms]
 
     def history_chart(self) -> list[dict[str, object]]:
         return [

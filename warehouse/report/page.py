@@ -17,7 +17,7 @@ from warehouse.report.reviews import MOST_NOTE_CHARACTERS, review_figures
 
 STYLES = ("base", "overview", "case")
 # Joined into one module in this order, so each may use what those before it define.
-SCRIPTS = ("dom", "data", "charts", "dispatch", "search", "reply", "review", "lists", "case", "router")
+SCRIPTS = ("dom", "data", "charts", "dispatch", "map", "search", "reply", "review", "lists", "case", "router")
 
 
 def render_file(queries: Queries, limits: cases.Limits) -> Iterator[str]:
@@ -80,7 +80,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "percent": wording.percent,
         "figure": "{:,}".format,
-        "words": lambda name: str(name).replace("_", " "),
+        "words": lambda name: str(name).replace("_", " ").replace("json", "JSON"),
     }
     environment.globals["paired_sentence"] = wording.paired_sentence
     return environment

@@ -1,16 +1,14 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.running import cli, query
 from tests.warehouse.report.homes import HOSTILE, OPENING, Home, two_models
 from warehouse.report.build import write_report
 from warehouse.store import Store, Write
 from warehouse.tables.search import POINTS
-from warehouse.views import connect
 
 pytestmark = pytest.mark.slow
 
@@ -24,22 +22,19 @@ def invoices(tmp_path_factory):
 def sample(tmp_path_factory):
     """The generated sample as the command leaves it, but that every place has a hostile name."""
     folder = tmp_path_factory.mktemp("sample")
-    command = Path(sys.executable).with_name("explain-eval")
-    subprocess.run([command, "run"], cwd=folder, check=True, capture_output=True)
+    assert cli("run", "--repeats", 3, cwd=folder).returncode == 0
     store = Store(folder / "results")
     renamed = [row | {"name": HOSTILE} for row in store.read(POINTS, insertion_order="original").to_pylist()]
     store.commit(Write(POINTS, POINTS.of(renamed), whole=True))
-    written = subprocess.run([command, "report"], cwd=folder, check=True, capture_output=True, text=True)
-    return Path(written.stdout.strip())
+    return Path(cli("report", cwd=folder).stdout.strip())
 
 
-def first_row(report, query):
-    with connect(report.parent) as connection:
-        return connection.execute(query).fetchone()
+def first_row(report, sql):
+    return query(report.parent, sql)[0]
 
 
-def case_address(report, run_id, case_id):
-    return f"{report.as_uri()}#case?run={run_id}&case={case_id}&repeat=1"
+def case_address(report, run_id, case_id, repeat=1):
+    return f"{report.as_uri()}#case?run={run_id}&case={case_id}&repeat={repeat}"
 
 
 def traces(page):
@@ -81,6 +76,13 @@ def test_a_model_name_stays_text_in_a_chart(page, invoices):
     expect(page.locator(".chart .annotation-text")).to_have_text([f"openai:{HOSTILE}", "openai:small"])
 
 
+def test_a_chart_follows_the_width_of_the_window(page, invoices):
+    page.goto(invoices)
+    expect(page.locator(".chart .point")).to_have_count(2)
+    page.set_viewport_size({"width": 360, "height": 740})
+    expect(page.locator(".chart svg").first).to_have_attribute("width", "328")
+
+
 def test_disagreements_open_side_by_side(page, invoices):
     page.goto(f"{invoices}#disagreements?run=run-1")
     cases = page.locator("#page-disagreements li b")
@@ -93,12 +95,12 @@ def test_disagreements_open_side_by_side(page, invoices):
 
 
 def test_a_dispatch_case_shades_its_blocks_beside_the_findings(page, sample):
-    run_id, case_id, buys, sells, truth = first_row(
+    *reply, buys, sells, truth = first_row(
         sample,
-        """SELECT run_id, case_id, buy_blocks, sell_blocks, truth FROM findings
+        """SELECT run_id, case_id, repeat, buy_blocks, sell_blocks, truth FROM findings
            JOIN dispatch_cases USING (case_id) WHERE span_end > span_start ORDER BY case_id""",
     )
-    page.goto(case_address(sample, run_id, case_id))
+    page.goto(case_address(sample, *reply))
     assert traces(page) == {"Charging": buys, "Selling": sells, "Price": 49, "State of charge": 49}
     expect(page.locator(".field .findings").filter(has_text=truth).first).to_be_visible()
     expect(page.locator(".field .claim.faulty").first).to_be_visible()
@@ -125,21 +127,21 @@ def test_a_search_can_be_stepped_through(page, sample):
     drawn = traces(page)
     assert drawn["Visited"] + drawn["Pruned"] == cited[0] + 1
     page.locator("#page-case .chart").evaluate(
-        "chart => Plotly.Fx.hover(chart, [{curveNumber: 0, pointNumber: 0}])"
+        "chart => Plotly.Fx.hover(chart, [{curveNumber: 5, pointNumber: 0}], 'x2y2')"
     )
     expect(page.locator(".hovertext")).to_contain_text("</script><script>window.pwned=1</script>")
 
 
 def test_every_page_fits_a_phone_and_marks_generated_data(page, sample):
     page.set_viewport_size({"width": 360, "height": 740})
-    query = "SELECT run_id, case_id FROM scores WHERE suite = '{}' AND NOT passed ORDER BY case_id"
+    failed = "SELECT run_id, case_id FROM scores WHERE suite = '{}' AND NOT passed ORDER BY case_id"
     addresses = {
         f"{sample.as_uri()}#overview": "[data-suite=search] .legend, [data-suite=search] .annotation",
         f"{sample.as_uri()}#replies": "#page-replies li",
         f"{sample.as_uri()}#disagreements": "#page-disagreements li",
-        case_address(sample, *first_row(sample, query.format("dispatch"))): "#page-case .barlayer .point",
+        case_address(sample, *first_row(sample, failed.format("dispatch"))): "#page-case .barlayer .point",
         f"{sample.as_uri()}#reviews": "#page-reviews .topic",
-        case_address(sample, *first_row(sample, query.format("search"))): "#page-case .legend",
+        case_address(sample, *first_row(sample, failed.format("search"))): "#page-case .legend",
     }
     for address, drawn in addresses.items():
         page.goto(address)

@@ -1,14 +1,12 @@
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.running import COMMAND, query
 from tests.warehouse.report.homes import HOSTILE, two_models
-from warehouse.views import connect
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +15,7 @@ FAILED_REPLY = "#case?run=run-1&case=I2&repeat=1"
 
 @contextmanager
 def serving(home):
-    command = [Path(sys.executable).with_name("explain-eval"), "review", "--home", home]
+    command = [*COMMAND, "review", "--home", home]
     with subprocess.Popen(
         [*command, "--port", "0", "--reviewer", "ada"], stdout=subprocess.PIPE, text=True
     ) as server:
@@ -29,9 +27,9 @@ def serving(home):
 
 
 def stored(home):
-    with connect(home) as connection:
-        query = "SELECT case_id, reviewer_passed, quality, note, source FROM reviews ORDER BY reviewed_at"
-        return connection.execute(query).fetchall()
+    return query(
+        home, "SELECT case_id, reviewer_passed, quality, note, source FROM reviews ORDER BY reviewed_at"
+    )
 
 
 def test_reviews_by_mouse_keep_their_history_in_the_server_and_the_file(page, tmp_path):
@@ -79,3 +77,15 @@ def test_a_review_that_was_not_saved_says_so_and_keeps_its_note(page, tmp_path):
     page.get_by_role("button", name="Uphold").click()
     expect(page.locator(".decide")).to_contain_text("not answering")
     expect(page.get_by_label("Note")).to_have_value("A long thought")
+
+
+def test_beside_another_reply_keys_act_only_on_the_one_with_the_focus(page, tmp_path):
+    with serving(two_models(tmp_path)) as address:
+        page.goto(f"{address}{FAILED_REPLY}&beside=run-2&besideRepeat=1")
+        expect(page.locator(".reply")).to_have_count(2)
+        page.keyboard.press("u")
+        page.get_by_label("Note").last.fill("The second")
+        page.keyboard.press("Escape")
+        page.keyboard.press("u")
+        expect(page.locator(".reply").last.locator(".review li")).to_contain_text(["The second"])
+    assert stored(tmp_path) == [("I2", True, None, "The second", "picked")]

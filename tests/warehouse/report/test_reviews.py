@@ -1,12 +1,12 @@
 import pytest
 
 from scoring.statistics.intervals import share
+from tests.running import query
 from tests.warehouse.report.homes import two_models
 from warehouse.report.queries import reading
 from warehouse.report.reviews import Review, read_queue, record_review, review_figures
 from warehouse.store import Store, Write
 from warehouse.tables.results import SCORES
-from warehouse.views import connect
 
 
 @pytest.fixture
@@ -30,8 +30,7 @@ def offered(home):
 
 
 def stored(home, columns):
-    with connect(home) as connection:
-        return connection.execute(f"SELECT {columns} FROM reviews ORDER BY reviewed_at").fetchall()
+    return query(home, f"SELECT {columns} FROM reviews ORDER BY reviewed_at")
 
 
 def test_a_second_review_stands_and_the_first_is_kept(home):

@@ -66,7 +66,8 @@ async function showCase(page, query, isCurrent) {
   });
   const { node, slots } = stamp("case", {
     title: [item.id, evidence.title].filter(Boolean).join(": "),
-    subtitle: titled(caseLabels(item)) + (suites.get(item.suite).generated ? " · generated data" : ""),
+    subtitle: titled(caseLabels(item, (label) => label.join(": ")))
+      + (suites.get(item.suite).generated ? " · generated data" : ""),
     evidence: evidence.node,
     replies: cards,
   });

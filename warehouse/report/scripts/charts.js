@@ -2,7 +2,7 @@
 
 const pageStyle = getComputedStyle(document.body);
 const colour = (name) => pageStyle.getPropertyValue(`--${name}`);
-const AXIS = { gridcolor: colour("rule"), zeroline: false, fixedrange: true, automargin: true };
+const AXIS = { gridcolor: colour("rule"), zeroline: false, fixedrange: true, automargin: true, ticklabelstandoff: 5 };
 const LEGEND = { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false };
 
 // The page's policy lets this script run because it names the script's hash.
@@ -11,11 +11,24 @@ const loadPlotly = once(async () => document.head.append(element("script", {}, a
 /** Plotly reads tags in labels, and fills %{...} in hover text. */
 const plain = (text) => text.replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
 
+const drawings = new WeakMap();
+const resizes = new ResizeObserver((changes) => {
+  for (const { target: chart } of changes) {
+    if (!chart.isConnected) resizes.unobserve(chart);
+    else if (chart.clientWidth && chart.layout && chart.clientWidth !== chart.layout.width) drawings.get(chart)();
+  }
+});
+
+/** Draws now, and again whenever the chart's width changes: a layout may depend on it. */
+function keepDrawn(chart, drawing) {
+  drawings.set(chart, drawing);
+  resizes.observe(chart);
+  return drawing();
+}
+
 async function draw(chart, traces, layout) {
   await loadPlotly();
-  if (!chart.isConnected) return;
-  // A responsive chart takes its height from its container.
-  chart.style.height = `${layout.height}px`;
+  if (!chart.clientWidth) return;
   await Plotly.react(chart, traces, {
     font: { family: pageStyle.fontFamily, size: 12, color: colour("quiet") },
     paper_bgcolor: "rgba(0,0,0,0)",
@@ -24,8 +37,8 @@ async function draw(chart, traces, layout) {
     legend: LEGEND,
     dragmode: false,
     ...layout,
-    height: undefined,
-  }, { displayModeBar: false, responsive: true, showTips: false });
+    width: chart.clientWidth,
+  }, { displayModeBar: false, showTips: false });
 }
 
 function intervalBars(rates) {
@@ -62,9 +75,9 @@ function drawRates(chart, lines) {
   }));
   return draw(chart, traces, {
     height: (split ? 70 : 50) * lines.length + (split ? 60 : 32),
-    margin: { l: 10, r: 18, t: split ? 28 : 0, b: 28 },
+    margin: { l: 10, r: 22, t: split ? 28 : 0, b: 28 },
     showlegend: split,
-    xaxis: { ...AXIS, range: [0, 1], dtick: 0.25, tickformat: ".0%", zeroline: true, zerolinecolor: colour("rule") },
+    xaxis: { ...AXIS, range: [-0.006, 1.006], dtick: 0.25, tickformat: ".0%" },
     yaxis: { visible: false, fixedrange: true, range: [lines.length - 0.5, -0.6] },
     annotations: names,
   });
@@ -116,7 +129,7 @@ function drawHistory(chart, nights) {
 async function showOverview(page, query) {
   const drawers = { rates: drawRates, history: drawHistory };
   for (const chart of page.querySelectorAll("[data-chart]")) {
-    await drawers[chart.dataset.chart](chart, JSON.parse(chart.dataset.series));
+    await keepDrawn(chart, () => drawers[chart.dataset.chart](chart, JSON.parse(chart.dataset.series)));
   }
   [...page.querySelectorAll("[data-suite]")].find((suite) => suite.dataset.suite === query.suite)?.scrollIntoView();
 }

@@ -19,7 +19,7 @@ function blockShading({ key, name, hue, hatch }, snapshot) {
     y: blocks.map(() => 1),
     marker: {
       line: { width: 0 },
-      pattern: { shape: hatch, size: 6, solidity: 0.18, fgcolor: `${colour(hue)}77`, bgcolor: `${colour(hue)}22` },
+      pattern: { shape: hatch, size: 7, solidity: 0.12, fgcolor: `${colour(hue)}66`, bgcolor: `${colour(hue)}1f` },
     },
     hoverinfo: "skip",
   };
@@ -79,9 +79,13 @@ function dispatchEvidence(detail) {
       ["Lowest price", extreme(prices.lowest)],
       ["Highest price", extreme(prices.highest)],
       ["Mean price", figure(prices.mean)],
-      ["Bought and sold", `${figure(totals.bought_mwh)} and ${figure(totals.sold_mwh)} MWh`],
+      ["Bought", `${figure(totals.bought_mwh)} MWh`],
+      ["Sold", `${figure(totals.sold_mwh)} MWh`],
+      ["Fixed O&M", money(totals.fixed_om)],
+      ["Each strategy", snapshot.comparison.map((each) => `${titled(each.strategy)}: ${money(each.revenue)}`).join("\n")],
     ]),
   });
   const day = new Date(snapshot.date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
-  return { node, title: `${day}, ${snapshot.region}`, draw: () => drawDay(slots.chart, detail.plot, snapshot) };
+  const drawing = () => drawDay(slots.chart, detail.plot, snapshot);
+  return { node, title: `${day}, ${snapshot.region}`, draw: () => keepDrawn(slots.chart, drawing) };
 }

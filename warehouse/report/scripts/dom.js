@@ -31,7 +31,7 @@ function point(link, href) {
   else link.removeAttribute("href");
 }
 
-const words = (name) => String(name).replaceAll("_", " ");
+const words = (name) => String(name).replaceAll("_", " ").replace("json", "JSON");
 const titled = (name) => words(name).replace(/^./, (first) => first.toUpperCase());
 const figure = (number) => number.toLocaleString("en");
 const some = (count, one, many = `${one}s`) => `${figure(count)} ${count === 1 ? one : many}`;

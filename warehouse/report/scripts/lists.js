@@ -8,8 +8,8 @@ const REVIEW_FILTERS = new Map([
   ["overruled", (reply) => reply.readerPassed === !reply.passed],
 ]);
 
-function caseLabels({ suite, edge, labels }) {
-  const values = Object.values(labels ?? {}).filter((value) => value !== "edge");
+function caseLabels({ suite, edge, labels }, show = ([, value]) => value) {
+  const values = Object.entries(labels ?? {}).filter(([, value]) => value !== "edge").map(show);
   return [suite, ...(edge ? ["edge case"] : []), ...values].map(words).join(" · ");
 }
 

@@ -14,7 +14,7 @@ function leaves(value, path = []) {
   return Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...path, key]));
 }
 
-const fieldName = (path) => path.split(".").map((part) => (/^\d+$/.test(part) ? +part + 1 : words(part))).join(" · ");
+const fieldName = (parts) => parts.map((part) => (/^\d+$/.test(part) ? +part + 1 : words(part))).join(" · ");
 
 function markedText(text, claims, findings) {
   // Spans count code points, as Python does, where a JavaScript string counts UTF-16 units.
@@ -32,12 +32,13 @@ function markedText(text, claims, findings) {
   return characters.length > statuses.length ? [...pieces, CUT_SHORT] : pieces;
 }
 
-function findingItem({ kind, claimed, check, truth }) {
+/** With no span, `claimed` describes the fault and does not quote the reply. */
+function findingItem({ kind, claimed, check, truth, start, end }) {
   return stamp("finding", {
     kind: `✗ ${titled(kind)}`,
-    claimed: claimed || [],
+    claimed: end > start ? `“${claimed}”` : claimed ?? "",
     check: `fails ${words(check)}`,
-    truth: truth ? `True: ${truth}` : [],
+    truth: truth ? [element("small", {}, end > start ? "Truth" : "Expected"), " ", truth] : [],
   }).node;
 }
 
@@ -46,12 +47,20 @@ function fieldSection(path, value, claims, findings) {
   // A number has no text for a span to count in, so a finding on it marks all of it.
   const spans = typeof value === "string" ? findings : findings.map(() => ({ start: 0, end: text.length }));
   const { node } = stamp("field", {
-    name: fieldName(path),
+    name: fieldName(path.split(".").slice(-1)),
     text: markedText(text, claims, spans),
     findings: findings.map(findingItem),
   });
   node.firstElementChild.classList.toggle("brief", text.length <= 16);
   return node;
+}
+
+/** Fields of one nested object, such as a key step, go together under its name. */
+function groupedFields(fields, section) {
+  const groups = Map.groupBy(fields, ([path]) => fieldName(path.split(".").slice(0, -1)));
+  return [...groups].flatMap(([name, members]) => (
+    name ? stamp("group", { name, fields: members.map(section) }).node : members.map(section)
+  ));
 }
 
 function checkItem([check, result]) {
@@ -87,7 +96,7 @@ function replyCard(reply, detail) {
     findings: full.findings.filter(({ field }) => !paths.has(field)).map(findingItem),
     fields: parsed === null
       ? element("pre", {}, ...markedText(full.raw || "(an empty reply)", [], []))
-      : fields.map(([path, value]) => (
+      : groupedFields(fields, ([path, value]) => (
         fieldSection(path, value, claims.get(path) ?? [], full.findings.filter(({ field }) => field === path))
       )),
     system: suite.system,

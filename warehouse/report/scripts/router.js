@@ -37,14 +37,14 @@ async function route({ stay = false } = {}) {
   }
 }
 
-/** A key works the control that has it as `data-key`: in the reply that has the focus, or else the first. */
+/** A key works the control that has it as `data-key`: of two replies, only in the one that has the focus. */
 function pressKey(event) {
-  if (event.key === "Escape") return event.target.blur();
+  if (event.key === "Escape") return event.target.closest(".reply")?.focus({ preventScroll: true });
   const typing = event.target.matches("textarea, select, input[type=search]");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const controls = [...document.querySelectorAll("main > section:not([hidden]) [data-key]")]
     .filter((control) => control.dataset.key === event.key.toLowerCase());
-  const control = controls.find((each) => each.closest(".reply")?.contains(event.target)) ?? controls[0];
+  const control = controls.find((each) => controls.length === 1 || each.closest(".reply").contains(event.target));
   // A held key must not review reply after reply unread.
   if (!control || (event.repeat && control.form)) return;
   event.preventDefault();
