@@ -46,7 +46,8 @@ class _Asking:
         self, connection: Connection, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record
     ) -> None:
         self._connection = connection
-        self._jobs = jobs
+        # Least tried first, or cases that always fail would stop each resume before it reached the others.
+        self._jobs = sorted(jobs, key=lambda job: job.earlier_attempts)
         self._limits = limits
         self._budget = budget
         self._record = record

@@ -47,6 +47,9 @@ class RemoteBatch(BaseModel):
             "cancelled",
         )
 
+    def predates(self, pending: PendingBatch) -> bool:
+        return self.created_at < pending.submitted_at - _CLOCK_SKEW
+
 
 class _Page(BaseModel):
     data: list[RemoteBatch]
@@ -119,10 +122,8 @@ class BatchApi(ABC):
         while True:
             page = await self._fetch(_Page, "get", self.path, options={"params": query})
             for remote in page.data:
-                if remote.created_at < pending.submitted_at - _CLOCK_SKEW:
-                    return
                 yield remote
-            if not (page.has_more and page.data):
+            if not (page.has_more and page.data) or page.data[-1].predates(pending):
                 return
             query[self.page_cursor] = page.data[-1].id
 
@@ -150,7 +151,8 @@ class AnthropicBatches(BatchApi):
 
     def _could_be(self, remote: RemoteBatch, pending: PendingBatch) -> bool:
         # These batches carry no label. Only the item ids in the results can settle it.
-        return sum((remote.request_counts or {}).values()) == len(pending.items)
+        size = sum((remote.request_counts or {}).values())
+        return size == len(pending.items) and not remote.predates(pending)
 
     def _result_paths(self, remote: RemoteBatch) -> list[str]:
         # The SDK would send the key to any `results_url`, and behind a gateway that is another host.

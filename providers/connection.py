@@ -92,6 +92,9 @@ class Connection:
             answer = Answer("timeout", detail=f"no answer in {self._timeout_s:g} s")
         except Exception as error:
             answer = Answer("network_error", detail=_describe(error))
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                # Nothing was sent, so an outage does not use up a cost cap.
+                answer = replace(answer, input_tokens=0, output_tokens=0)
         # Raised out here so that it is not chained to the SDK's exception, whose request holds the key.
         raise RequestFailed(self.scrub(answer), retry_after_s)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from providers.pricing import Tariff
 
 # Snapshots are mostly digits and punctuation, which take more tokens than prose does.
-_BYTES_PER_TOKEN = 3
+_TOKENS_PER_BYTE = 0.4
 _USUAL_OUTPUT_TOKENS = 400
 
 
@@ -40,7 +40,7 @@ def load_tariff(model: Model, batch: bool = False) -> "Tariff":
 def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate:
     tariff = load_tariff(model, batch)
     requests = [job.request for job in jobs]
-    inputs = [len(request.body) // _BYTES_PER_TOKEN for request in requests]
+    inputs = [round(len(request.body) * _TOKENS_PER_BYTE) for request in requests]
     outputs = [min(_USUAL_OUTPUT_TOKENS, request.max_output_tokens) for request in requests]
     return Estimate(
         calls=len(jobs),

@@ -49,13 +49,18 @@ _BY_WORDING: dict[Outcome, re.Pattern[str]] = {
     "no_quota": re.compile(r"credit balance is too low|reached your .{0,40}usage limits", re.I),
     "bad_key": re.compile(r"(invalid|incorrect) api key|api key not valid", re.I),
     "unknown_model": re.compile(
-        r"(invalid|unknown) model\b|\bmodel \S{1,100} (not found|does not exist|(is|has been) retired)", re.I
+        r"(invalid|unknown) model\b"
+        r"|\bmodel \S{1,100} (not found|does not exist|(is|has been) (retired|deprecated|shut down))",
+        re.I,
     ),
 }
 _CAUSE_AND_REMEDY: dict[Outcome, tuple[str, str]] = {
     "bad_key": ("the key was refused", "Check {key}, and that it may use this model."),
     "no_quota": ("the account is out of quota", "Add credit or raise the spending limit, then run again."),
-    "unknown_model": ("the model is unknown or retired", "Check the model's id and the address."),
+    "unknown_model": (
+        "the model is unknown or retired, or the address is wrong",
+        "Check the id, and that the address ends in /v1 for openai but not for anthropic.",
+    ),
     "redirected": ("the server redirects, and keys do not follow redirects", "Set the final address."),
     "rejected": ("the server rejects the requests", "Check [request] and the model's options."),
     "rate_limit": ("the rate limit does not lift", "Run again later, or with a lower --concurrency."),

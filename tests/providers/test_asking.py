@@ -62,6 +62,14 @@ def test_a_dead_server_is_given_up(ask, server):
     stop = ask(5000)
     assert "cannot be reached" in stop.message
     assert len(ask.attempts) < 3 * pacing.MOST_JOBS_LOST_IN_A_ROW
+    assert {attempt.cost_usd for attempt in ask.attempts} == {0}
+
+
+def test_cases_that_always_fail_do_not_keep_a_resume_from_the_others(ask_one_sdk, server):
+    *failing, untried = ask_one_sdk.jobs(pacing.MOST_JOBS_LOST_IN_A_ROW + 1)
+    server.respond = lambda call: Reply() if call.user == untried.case_id else error(400)
+    ask_one_sdk([*(replace(job, earlier_attempts=1) for job in failing), untried], concurrency=1)
+    assert "ok" in ask_one_sdk.outcomes
 
 
 def test_scattered_failures_do_not_stop_the_run(ask_one_sdk, server):

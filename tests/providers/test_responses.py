@@ -47,6 +47,7 @@ EITHER_PROVIDER = [
     (error(400, "Your credit balance is too low to access the API."), "no_quota"),
     (error(404, type="not_found_error"), "unknown_model"),
     (error(400, code="model_not_found"), "unknown_model"),
+    (error(400, "The model `old-1` has been deprecated."), "unknown_model"),
     (error(400, "The prompt is too long for this model.", type="invalid_request_error"), "rejected"),
     (error(429), "rate_limit"),
     (error(529, type="overloaded_error"), "overloaded"),
