@@ -15,3 +15,6 @@ run_monitoring:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+# The UI still gets every event. This keeps them out of the terminal that runs it.
+python_logs:
+  python_log_level: INFO

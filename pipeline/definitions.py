@@ -23,8 +23,6 @@ def build_defs(home: Path, settings_file: Path | None = None) -> dg.Definitions:
         sensors=[source_sensor(home, settings_file, catalogue)],
         schedules=[reference_schedule(settings, catalogue)] if settings.reference.models else [],
         resources={"evaluation": evaluation_resource(home, settings_file, catalogue)},
-        # The UI has every event; the terminal that runs it needs only what went wrong.
-        loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"})},
         executor=executor_for(settings.workers, home),
     )
 

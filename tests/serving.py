@@ -44,7 +44,12 @@ def dagster_ui(command, cwd, env=None):
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     process = subprocess.Popen(
-        [*command, "--port", str(port)], cwd=cwd, env=os.environ | (env or {}), start_new_session=True
+        [*command, "--port", str(port)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        start_new_session=True,
+        # Dagster's own command stops on SIGTERM only if it did not inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         wait_for(
