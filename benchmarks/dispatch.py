@@ -63,7 +63,7 @@ def timed(action: Callable[[], T], repeats: int) -> tuple[float, T]:
 
 
 def spread(dates: Dates, count: int) -> Dates:
-    return dates[np.unique(np.linspace(0, len(dates) - 1, count).astype(int))]
+    return np.unique(dates[np.linspace(0, len(dates) - 1, count, dtype=np.intp)])
 
 
 def time_library(prices: Prices, strategy: Strategy, solver: Solver, dates: Dates) -> Timing:
@@ -76,7 +76,8 @@ def time_library(prices: Prices, strategy: Strategy, solver: Solver, dates: Date
     return Timing(method, seconds, dates, results.schedules[strategy].revenue)
 
 
-def time_peer(prices: Prices, name: str, package: str, version: str, dates: Dates) -> Timing:
+def time_peer(prices: Prices, name: str, package: str, version: str, count: int, period: Dates) -> Timing:
+    dates = spread(period, count)
     python = peer_python(package, f"{package}=={version}")
     print(f"Timing {name} on {len(dates)} days", file=sys.stderr)
     days = prices.per_mwh[np.isin(prices.dates, dates)] * BATTERY.loss_factor
@@ -84,7 +85,7 @@ def time_peer(prices: Prices, name: str, package: str, version: str, dates: Date
         job, answer = Path(folder, "job.json"), Path(folder, "answer.json")
         job.write_text(json.dumps({"days": days.tolist(), "battery": BATTERY.model_dump()}))
         script = Path(__file__).with_name("dispatch_peer.py")
-        command = [python, "-W", "ignore", script, package, job, answer]
+        command: list[str | Path] = [python, "-W", "ignore", script, package, job, answer]
         subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL)
         result = json.loads(answer.read_text())
     return Timing(f"{name} {version}", result["seconds"], dates, np.array(result["revenues"]))
@@ -130,7 +131,7 @@ def main() -> None:
         time_library(prices, "perfect_foresight", "dp", year),
         [
             time_library(prices, "perfect_foresight", "highs", year),
-            *(time_peer(prices, *peer, spread(year, days)) for *peer, days in PEERS),
+            *(time_peer(prices, *peer, year) for peer in PEERS),
         ],
         target=200,
     )

@@ -36,17 +36,19 @@ def best_moves(forecast: Rates, actual: Rates, start_mwh: Floats, store: Store) 
     moves_mwh = np.empty((days, intervals))
     largest_rate = np.maximum(np.abs(forecast.cost), np.abs(forecast.income)).max(axis=1)
     first_rows = np.zeros(intervals + 1, dtype=np.int64)
-    # Any other layout, or a read-only array, would have numba compile the kernels a second time.
-    inputs = [
-        np.require(array, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
-        for array in (forecast.cost, forecast.income, actual.cost, actual.income, largest_rate, start_mwh)
-    ]
+    rates = (_plain(forecast.cost), _plain(forecast.income), _plain(actual.cost), _plain(actual.income))
     limits = (float(store.capacity_mwh), float(store.max_rise_mwh), float(store.max_fall_mwh))
     day, rows = 0, intervals * USUAL_PIECES
     while day < days:
-        day = _solve_days(day, *inputs, limits, np.empty((rows, 3)), first_rows, moves_mwh)
+        table = np.zeros((rows, 3))
+        day = _solve_days(day, *rates, largest_rate, _plain(start_mwh), limits, table, first_rows, moves_mwh)
         rows *= 4
     return moves_mwh
+
+
+def _plain(array: Floats) -> Floats:
+    """Any other layout, or a read-only array, would have numba compile the kernels a second time."""
+    return np.require(array, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
 @njit(cache=True)
@@ -69,8 +71,7 @@ def _solve_days(
     """
     days, intervals = cost.shape
     capacity = limits[0]
-    # Energy left at midnight is worth nothing.
-    table[0, LEVEL] = table[0, VALUE] = table[0, SLOPE] = table[1, VALUE] = table[1, SLOPE] = 0.0
+    # Energy left at midnight is worth nothing: one flat piece, in a table that starts as zeros.
     table[1, LEVEL] = capacity
     first_rows[1] = 2
     for day in range(first_day, days):

@@ -19,6 +19,8 @@ _OPTIONS = {
     "mip_feasibility_tolerance": _TOLERANCE,
     "primal_feasibility_tolerance": _TOLERANCE,
     "dual_feasibility_tolerance": _TOLERANCE,
+    # HiGHS's own perturbation is larger than the tie rule's, and it can then fail to tell tied plans apart.
+    "dual_simplex_cost_perturbation_multiplier": 0.0,
     # Presolve would remove the counters that `_never_both` adds.
     "presolve": "off",
     # On a model this small, these take most of the time and save none.
@@ -90,7 +92,7 @@ def _maximise_revenue(model: pyo.ConcreteModel, cost: list[float], income: list[
     )
     if results.termination_condition != TerminationCondition.convergenceCriteriaSatisfied:
         raise UserError(
-            f"HiGHS proved no optimum for a day within {TIME_LIMIT_S} s "
-            f"({results.termination_condition.name}). Use longer intervals, or solver dp with no cycle limit."
+            f"HiGHS proved no optimum for a day ({results.termination_condition.name}; it is given "
+            f"{TIME_LIMIT_S} s). Use longer intervals, or solver dp with no cycle limit."
         )
     results.solution_loader.load_vars()

@@ -58,11 +58,16 @@ class Schedules:
     @property
     def revenue(self) -> Floats:
         """Each day's revenue, before fixed O&M."""
-        return np.sum(self.interval_revenue, axis=1)
+        return day_totals(self.interval_revenue)
 
     @property
     def interval_hours(self) -> float:
         return interval_hours(self.price_per_mwh)
+
+
+def day_totals(by_interval: Floats) -> Floats:
+    totals: Floats = by_interval.sum(axis=1)
+    return totals
 
 
 def interval_hours(price_per_mwh: Floats) -> float:
@@ -91,7 +96,7 @@ def store_of(battery: Battery, hours: float) -> Store:
 
 def drawn_mwh(moves_mwh: Floats) -> Floats:
     """Each day's draw on the store, which is what a cycle limit caps."""
-    return np.sum(np.maximum(-moves_mwh, 0.0), axis=1)
+    return day_totals(np.maximum(-moves_mwh, 0.0))
 
 
 def settle(
@@ -104,7 +109,7 @@ def settle(
         price_per_mwh=price_per_mwh,
         charge_mw=np.where(moves_mwh > 0, moves_mwh / (battery.charge_efficiency * hours), 0.0),
         discharge_mw=np.where(moves_mwh < 0, moves_mwh / -hours, 0.0),
-        # Rounded, so that an empty store reads 0 and not -3e-14.
-        stored_mwh=np.round(np.cumsum(moves_mwh, axis=1), 9) + 0.0,
+        # Rounded, so that an empty store reads 0.0, and not -3e-14 or -0.0.
+        stored_mwh=np.add(moves_mwh.cumsum(axis=1).round(9), 0.0),
         interval_revenue=rates_at(price_per_mwh, battery).revenue(moves_mwh),
     )

@@ -53,7 +53,7 @@ def build_snapshots(
 
     Only the days of cases with a cycle limit of their own, or under another solver, are solved again.
     """
-    solved = {}
+    solved: dict[Case, SolvedCase] = {}
     for limit in {case.cycle_limit for case in cases}:
         group = [case for case in cases if case.cycle_limit == limit]
         limited = battery if limit is None else battery.model_copy(update={"cycle_limit": limit})
@@ -187,7 +187,8 @@ def _span(first: int, last: int, minutes: int) -> Json:
 
 def _rounded(value: float, places: int) -> float:
     """Round half to even. Means of prices often lie halfway, so noise is removed first, lest it decide."""
-    return round(round(value * 10**places, 5)) / 10.0**places
+    scale = 10.0**places
+    return round(round(value * scale, 5)) / scale
 
 
 def _whole(value: float) -> int:

@@ -12,8 +12,6 @@ from solvers.planning import optimal_moves, rolling_moves
 from solvers.results import Backtest
 from solvers.settlement import Floats, Schedules, interval_hours, rates_at, settle, store_of
 
-__all__ = ["STRATEGIES", "Backtest", "backtest", "has_training_years", "has_yesterday", "training_days"]
-
 TRAINING_YEARS = np.arange(np.datetime64("2018-01-01"), np.datetime64("2021-01-01"))
 # A few incomplete days do not make the training years missing.
 _LEAST_TRAINING_SHARE = 0.9

@@ -1,12 +1,14 @@
 """Dynamic programming against two independent methods: HiGHS, and trying every level of a lattice."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intake.errors import UserError
-from solvers import checks, dp, highs
+from solvers import checks, cycle_limit, dp, highs
 from solvers.battery import STRATEGIES, Battery
 from solvers.generated import generate_prices
 from solvers.strategies import backtest
@@ -124,6 +126,19 @@ def test_both_solvers_give_one_schedule(strategy, limit):
     )
 
 
+@pytest.mark.parametrize(("max_splits", "left_for_highs"), [(0, True), (1000, False)])
+def test_a_limit_at_negative_prices_is_proven_by_splitting_or_left_for_highs(
+    monkeypatch, max_splits, left_for_highs
+):
+    prices = days_of(*np.random.default_rng(0).normal(-30, 2, (8, 24)).round(2))
+    battery = Battery(cycle_limit=3.3)
+    monkeypatch.setattr(cycle_limit, "MAX_SPLITS", max_splits)
+    with mock.patch.object(highs, "best_plans", wraps=highs.best_plans) as asked:
+        backtest(prices, battery, [PERFECT])
+    assert asked.called == left_for_highs
+    assert_solvers_agree(prices, battery, same_schedule=True)
+
+
 def test_a_table_that_is_too_small_grows(monkeypatch):
     prices = only(generate_prices(), slice(-30, None))
     expected = backtest(prices, Battery()).schedule_table()
@@ -152,7 +167,14 @@ def test_every_real_five_minute_day_matches_the_lattice(shared_data):
 
 @pytest.mark.slow
 def test_every_real_day_matches_highs(shared_data):
-    assert_solvers_agree(real_prices(shared_data), Battery())
+    assert_solvers_agree(real_prices(shared_data), Battery(), same_schedule=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("limit", [1, 3])
+def test_real_days_with_a_cycle_limit_match_highs(shared_data, limit):
+    prices = real_prices(shared_data)
+    assert_solvers_agree(prices, Battery(cycle_limit=limit), dates=prices.dates[-365::3].tolist())
 
 
 @pytest.mark.slow
