@@ -14,7 +14,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from celery import Celery
-from celery.signals import worker_ready
 from celery.worker import state
 from dagster_celery.tasks import create_task
 from kombu.exceptions import OperationalError
@@ -28,10 +27,21 @@ _RESTARTS = 2
 
 def serve(home: Path, broker_url_env: str, name: str, steps: int) -> None:
     app = celery_app(home, broker_url_env)
-    # Acknowledged only when it is done, a step stays in Redis while a worker has it.
-    create_task(app, acks_late=True, retry_on_worker_lost=True, max_retries=_RESTARTS, default_retry_delay=0)
-    tender = threading.Thread(target=_tend, args=(app,), daemon=True)
-    worker_ready.connect(lambda **_: tender.start(), weak=False)
+    create_task(
+        app,
+        # Acknowledged only when it is done, a step stays in Redis while a worker has it.
+        acks_late=True,
+        retry_on_worker_lost=True,
+        max_retries=_RESTARTS,
+        default_retry_delay=0,
+        # Else an idle worker reports a cancelled step as over, while a busy one is still winding it up.
+        track_started=True,
+    )
+
+    def on_ready(consumer: object) -> None:
+        threading.Thread(target=_tend, args=(app,), daemon=True).start()
+        print(f"Worker {name} is ready.", file=sys.stderr, flush=True)
+
     worker = app.Worker(
         hostname=name,
         concurrency=steps,
@@ -42,7 +52,7 @@ def serve(home: Path, broker_url_env: str, name: str, steps: int) -> None:
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
-        ready_callback=lambda _: print(f"Worker {name} is ready.", file=sys.stderr, flush=True),
+        ready_callback=on_ready,
     )
     worker.start()
     sys.exit(worker.exitcode)
