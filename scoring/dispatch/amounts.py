@@ -7,9 +7,10 @@ from scoring.dispatch.labels import object_to_label
 from scoring.dispatch.passage import Objection, Passage
 from scoring.dispatch.signs import object_to_sign
 from scoring.dispatch.strategies import object_to_strategy
-from scoring.dispatch.wording import Wording, wording_of
+from scoring.dispatch.wording import SUBJECTS, Wording, wording_of
 from scoring.reading.figures import Figure
 from scoring.reading.grounding import is_everyday_wording
+from scoring.reading.vocabulary import has
 
 # In the order in which a reader settles them. The sign is last, as it means little for the wrong fact.
 _OBJECTORS = (object_to_label, object_to_strategy, object_to_block, object_to_sign)
@@ -23,7 +24,9 @@ def check_amount(passage: Passage, at: int) -> None:
     objections = {fact: _objection(passage, words, fact) for fact in passage.matches[at]}
     passage.accepted[at] = [fact for fact, objection in objections.items() if objection is None]
 
-    if passage.accepted[at]:
+    if not passage.accepted[at] and words.figure.kind == "number" and _is_loose_number(passage, words):
+        passage.mark(at, "present")
+    elif passage.accepted[at]:
         said_of_something = any(fact.trade or fact.topic.hints & words.near for fact in passage.accepted[at])
         passage.mark(at, "supported" if said_of_something else "present")
         check_range_ends(passage, words)
@@ -51,10 +54,8 @@ def states_revenue(passage: Passage) -> bool:
         others = [other for other in accepted if other not in revenues]
         if "revenue" in words.label or (figure.kind == "money" and not others):
             return True
-        named = words.label | passage.gather(at, -1, "figure divide unknown")
-        if "~revenue" in words.near and not any(
-            other.topic.labels & named or other.strategy in words.near for other in others
-        ):
+        explained = any(other.topic.labels & words.label or other.strategy in words.near for other in others)
+        if not explained and has(words.near, "~revenue" if figure.kind == "money" else "earn kept loss ~net"):
             return True
     return False
 
@@ -78,20 +79,43 @@ def _report(passage: Passage, at: int, objections: dict[Fact, Objection]) -> Non
     passage.contradict(kind, at, truth, check="revenue_stated" if wrong_result else "attributed")
 
 
+def _is_loose_number(passage: Passage, words: Wording) -> bool:
+    """A whole number with no unit says too little to be held to a label, or to more than its digits."""
+    figure = words.figure
+    if figure.step < 1 or abs(figure.value) >= 1000:
+        return False
+    return bool(passage.facts.matching(figure._replace(hedge="about"))) and not has(words.label, SUBJECTS)
+
+
 def _is_incidental(passage: Passage, words: Wording) -> bool:
     """Zero as a threshold, the year, a count from the snapshot, a block's place in its list, a bare hour."""
     day, figure = passage.facts.day, words.figure
     if figure.value == 0:
         return bool(figure.hedge) or figure.kind == "number"
+    if figure.value == 1 or (figure.value == 100 and "each" in words.near):
+        return True  # "$60 for one megawatt-hour", "95 of every 100 dollars"
     if figure.kind != "number" or figure.value < 0:
         return False
-    if figure.value in range(_HOURS_ON_A_DIAL + 1) and "clock" in words.sentence:
-        return not passage.has(words.at + 1, "unknown")
+    if figure.value in range(_HOURS_ON_A_DIAL + 1) and _stands_bare(passage, words.at):
+        return True
     low, high = figure.size_range()
     counts = (day.totals.cycles, day.battery.cycle_limit or 0, day.prices.negative_intervals)
     places = range(1, max(len(day.charging), len(day.selling), len(day.comparison)) + 1)
-    exact = (day.date.year, day.date.day, day.interval_minutes, passage.facts.intervals, 24, *places)
+    exact = (
+        day.date.year,
+        day.date.month,
+        day.date.day,
+        day.interval_minutes,
+        passage.facts.intervals,
+        24,
+        *places,
+    )
     return figure.value in exact or any(low <= count <= high for count in counts)
+
+
+def _stands_bare(passage: Passage, at: int) -> bool:
+    """Whether a small number counts nothing, and so may be an hour or an item's number."""
+    return not passage.has(at + 1, "unknown") or passage.has(at - 1, "at")
 
 
 def _nearest(passage: Passage, figure: Figure) -> str:

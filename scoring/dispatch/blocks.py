@@ -27,6 +27,8 @@ def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection |
     side = fact.topic.side
     if side is None:
         return _object_in_place_of_block(passage, words, fact)
+    if objection := _object_to_partner(passage, words, fact):
+        return objection
     named, certain = trades_meant(passage, words.at, fact.topic.kind)
     if not named:
         return _object_to_block_as_total(passage, words, fact)
@@ -46,6 +48,27 @@ def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection |
     if not certain and meant in passage.quoted_around(words.at):
         return None  # That block has its own figure here, so this one is about something else.
     return Objection("wrong_block", meant)
+
+
+def _object_to_partner(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    """In "600 MWh at $40 for $24,000" the figures are all of one block, or all of the whole day."""
+    partner = passage.beside(words.at, LEFT, "link")
+    others = passage.accepted.get(partner)
+    if (
+        not others
+        or not has(passage.between(partner, words.at), "priced_at")
+        or "respectively" in words.sentence
+    ):
+        return None
+    if any(other.topic.side is None or other.topic.kind == fact.topic.kind for other in others):
+        return None
+    if any(other.trade == fact.trade and other.topic.side == fact.topic.side for other in others):
+        return None
+    alike = (each for each in passage.facts.of_kind(fact.topic.kind) if each.topic.kind == fact.topic.kind)
+    meant = (
+        each for each in alike if (each.trade, each.topic.side) == (others[0].trade, others[0].topic.side)
+    )
+    return Objection("wrong_block", next(meant, None))
 
 
 def _object_in_place_of_block(passage: Passage, words: Wording, fact: Fact) -> Objection | None:

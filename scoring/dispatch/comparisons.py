@@ -71,17 +71,19 @@ def _quantities_compared(passage: Passage, at: int, pivot: int) -> Sides:
     first_words = passage.between(at, pivot)
     lefts = _described(passage, at, first_words, []) if has(first_words, "buy sell inward outward") else []
     lefts = lefts or _first_side(passage, at)
-    if not any(fact.topic.kind in kinds for fact in lefts):
-        lefts = [sibling for fact in lefts if fact.trade for sibling in passage.facts.of_trade(fact.trade)]
     if "volume" in first_words:
         kinds = {"energy"}
-    elif has(first_words, "ties"):
+    elif "ties" in first_words:
         kinds &= {"money"}
 
     if figure := passage.find(pivot, RIGHT, "figure", _SIDE_EDGE):
         rights = passage.accepted.get(figure, [])
     else:
         rights = _described(passage, pivot, passage.gather(pivot, RIGHT, _SIDE_EDGE), lefts)
+    kinds &= {fact.topic.kind for fact in rights}
+    if not any(fact.topic.kind in kinds for fact in lefts):
+        # "600 MWh for $58,000, above the day's average price" is about that block's price.
+        lefts = [sibling for fact in lefts if fact.trade for sibling in passage.facts.of_trade(fact.trade)]
     return [fact for fact in lefts if fact.topic.kind in kinds], rights
 
 
@@ -110,7 +112,9 @@ def _described(passage: Passage, at: int, words: set[str], other_side: list[Fact
     facts = passage.facts
     if not has(words, "buy sell"):
         if "revenue" in words:
-            return [facts.revenue, facts.net_revenue] if passage.side is None else []
+            both = [facts.revenue, facts.net_revenue]
+            gross_only = "fixed" in passage.sentence_tags(at) and not has(words, "~net after")
+            return [] if passage.side else both[: 1 if gross_only else 2]
         if "fixed" in words:
             return [] if has(words, "after before") else facts.about(FIXED_COST)
         if "market" in words:

@@ -27,7 +27,7 @@ def check_counts(passage: Passage) -> set[int]:
 
 def _check_count_word(passage: Passage, at: int, figure: Figure) -> None:
     """ "It charged twice", "a single sale". But "once" is often "after", and "twice" often a ratio."""
-    verb = passage.beside(at, LEFT, "link")
+    verb = passage.beside(at, LEFT, "link done")
     if passage.has(at, "single"):
         _check_number(passage, at, figure)
     elif not passage.has(at + 1, "ratio definite more less ~self fixed ~market price"):
@@ -47,7 +47,7 @@ def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
         _check_cycles(passage, at, figure)
     elif _counts_negative_prices(passage, at, noun):
         _check_negative_intervals(passage, at, figure)
-    elif not passage.has(noun, "intervals strategies"):
+    elif not passage.has(noun, "intervals strategies") or has(passage.between(at, noun), "buy sell"):
         _check_blocks(passage, at, noun, figure)
     else:
         return figure.value in range(passage.facts.intervals + 1)
@@ -127,6 +127,10 @@ def _check_blocks(passage: Passage, at: int, noun: int, figure: Figure) -> None:
         allowed.add(sum(counts.values()))
     if len(sides) != 1 or "whole_fill" in passage.near(at):
         allowed.add(round(facts.day.totals.cycles))
+    if passage.has(noun, "intervals period"):
+        minutes = sum(trade.end - trade.start for side in sides for trade in facts.trades[side])
+        if figure.value * facts.day.interval_minutes == minutes:
+            allowed.add(int(figure.value))
     if any(_is_count(figure, count) for count in allowed):
         passage.mark(at, "supported")
     elif figure.value > max(allowed) or (sides and _counts_them_all(passage, at, noun, figure)):
@@ -165,6 +169,8 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     before, after = passage.gather(at, LEFT, _ITEM_EDGE), passage.gather(last, RIGHT, _ITEM_EDGE)
     if passage.has(last + 1, "whole") and "turn" not in before:
         return True  # "Six blocks in all"
+    if passage.has(at - 1, "possessor") and passage.has(last + 1, "end mark"):
+        return not has(before, "turn")  # "From its three sales"
     if passage.has(at - 1, "definite"):
         # "Two of the five sales" counts them all, and "the two sales that paid" picks some out.
         return passage.has(at - 2, "of") and not passage.has(last + 1, "ties pronoun part after before clock")

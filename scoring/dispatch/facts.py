@@ -126,13 +126,18 @@ class Facts:
 
     def trades_named(self, clock: Clock, side: str) -> list[Trade]:
         """The blocks that hold a time, or that a range covers if both of its ends are in blocks."""
-        met = [trade for trade in self.trades[side] if clock.meets(trade.start, trade.end)]
-        return met if not met or clock.lies_in(self._periods[side]) else []
+        fitting = clock.within(self._periods[side])
+        return (
+            [trade for trade in self.trades[side] if fitting.meets(trade.start, trade.end)] if fitting else []
+        )
 
     def holds_time(self, clock: Clock) -> bool:
         """The day's own start and end count, as in "it was empty by midnight"."""
         extremes = [(period.start, period.end) for period in self.extremes.values()]
-        return clock.lies_in([*self._periods[BUY], *self._periods[SELL], *extremes, (0, 0), (DAY, DAY)])
+        return (
+            clock.within([*self._periods[BUY], *self._periods[SELL], *extremes, (0, 0), (DAY, DAY)])
+            is not None
+        )
 
     def is_own_revenue(self, fact: Fact) -> bool:
         return fact in (self.revenue, self.net_revenue)

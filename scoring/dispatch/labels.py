@@ -78,26 +78,26 @@ def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> boo
 
 
 def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
-    """Whether the sentence has no word for a fact that needs one, and is about something else."""
-    topic, near, sentence = fact.topic, words.near, words.sentence
+    """Whether the words have none for a fact that needs naming, and are about something else."""
+    topic, label, near, sentence = fact.topic, words.label, words.near, words.sentence
     if topic is EFFICIENCY:
         return "~strategy" in near and not has(sentence, "efficiency buy sell inward outward volume")
     if topic is FIXED_COST:
-        if "~fixed" not in sentence:
-            return has(near, f"{SUBJECTS} earn in kept")
-        return "revenue" in words.label or (has(words.label, "earn in") and not has(near, "~fixed ~out"))
+        return "revenue" in label or (has(label, "earn in") and not has(near, "~fixed ~out"))
     if topic is CAPACITY:
         # Rounded, it would pass for the energy of many a block.
-        loose = words.figure.value != fact.value if passage.side else has(near, "buy sell")
-        return loose and "~capacity" not in sentence
+        if words.figure.value != fact.value:
+            return "capacity" not in sentence and (passage.side is not None or has(near, "buy sell"))
+        return passage.side is None and has(near, "buy sell") and "~capacity" not in sentence
+    if "unknown" in passage.gather(words.at, LEFT, PHRASE_EDGE):
+        return False  # That word may be the name.
     if topic is MEAN_PRICE:
-        of_the_battery = has(words.label, "~buy ~sell") or (passage.side is not None and "price" not in near)
-        if of_the_battery and "mean" in words.label and not has(near, "~market whole than direct"):
-            return not has(sentence, "contrast")
-        return not has(sentence, "mean usual") and has(near, "~peak ~low clock")
+        of_the_battery = has(label, "~buy ~sell") or (passage.side is not None and "price" not in near)
+        compared = has(near, "~market whole than direct") or "contrast" in sentence
+        return of_the_battery and "mean" in label and not compared
     if topic in (PEAK, LOW):
         hint = "~peak" if topic is PEAK else "~low"
-        return not has(sentence, f"{hint} clock part than direct not") and has(sentence, "mean buy sell")
+        return has(label, "buy sell") and not has(sentence, f"{hint} clock part than direct not")
     if topic.side is None or topic.side == passage.side:
         return False
     if topic.kind == "money" and topic.labels.isdisjoint(near) and _is_told_as_result(passage, words):
@@ -105,15 +105,16 @@ def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
     if not topic.hints.isdisjoint(sentence):
         return False
     if passage.side is not None:
-        return not has(sentence, f"than direct part {'~cost' if topic.side == BUY else '~income'}")
+        paying = "~cost" if topic.side == BUY else "~income"
+        return not has(sentence, f"than direct part {paying}")
     if topic.kind == "price":
-        return not has(sentence, "mean usual") and has(near, "~peak ~low")
+        return fact.trade is None and "mean" in label and has(sentence, "market period")
     return topic.kind == "money" and has(near, "fixed revenue kept strategy")
 
 
 def _is_told_as_result(passage: Passage, words: Wording) -> bool:
     """ "$5 was left after fixed costs", "$5 after paying for power", and a headline's "it earned $5"."""
-    if "kept" in words.near and "fixed" in words.sentence:
+    if "kept" in words.near and "fixed" in words.sentence and not passage.find(words.at, RIGHT, "money"):
         return True
     following = passage.beside(words.at, RIGHT, "link earn")
     if passage.has(following, "after") and passage.find(following, RIGHT, "~cost fixed", PHRASE_EDGE):
@@ -131,13 +132,16 @@ def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]
     rivals = words.label & tags(names)
     if fact.value < 0:
         rivals.discard("cost")  # "The day cost it $500."
+    if fact.topic is NET_REVENUE and not has(passage.tags[words.at - 1] | passage.tags[words.at + 1], "ties"):
+        rivals.discard("fixed")  # There are many ways to say "net of fixed costs: $500".
     if not rivals or "revenue" in passage.around(words.at, f"{PHRASE_EDGE} than direct") | words.label:
         return set()
     if passage.has(words.at - 1, "of") and passage.has(words.at - 2, names):
         return rivals
-    closer = passage.gather(words.at, LEFT, f"{PHRASE_EDGE} {names}") | passage.gather(
-        words.at, RIGHT, PHRASE_EDGE
-    )
+    closer = passage.gather(words.at, LEFT, f"{PHRASE_EDGE} {names}")
+    following = passage.beside(words.at, RIGHT, "link")
+    if passage.has(following, "kept") or not passage.has(following, "result"):
+        closer |= passage.tags[following]
     clause = passage.gather(words.at, LEFT, "divide")
     worked_out = has(clause, "after before deduct") or passage.gather(words.at, LEFT, "money break") >= {
         "buy",

@@ -3,7 +3,14 @@
 from scoring.dispatch.day import PERFECT_FORESIGHT
 from scoring.dispatch.facts import REVENUE, Fact
 from scoring.dispatch.passage import Passage
-from scoring.dispatch.strategies import hinted_in, is_object, main_clause_before, named_in, previous_subjects
+from scoring.dispatch.strategies import (
+    hinted_in,
+    is_object,
+    main_clause_before,
+    maybe_described,
+    named_in,
+    previous_subjects,
+)
 from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import has
 
@@ -34,11 +41,12 @@ def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[l
             return None
     elif passage.field == "comparison" and _has_no_second_side(passage, at, pivot):
         # "The timetable did better": than the day's strategy, or than one that was just named.
-        if "strategy" not in passage.sentence_tags(at):
+        if not has(passage.sentence_tags(at), "strategy strategies"):
             return None
         if not _named_before(passage, at) and (named_after := named_in(passage.gather(at, RIGHT, "break"))):
             subjects = named_after if "would" in passage.sentence_tags(at) else subjects | named_after
-        objects = previous_subjects(passage, at) | named_in(passage.sentence_tags(at))
+        earlier = passage.sentence_tags(passage.sentence(at).start - 1)
+        objects = previous_subjects(passage, at) | hinted_in(earlier | passage.sentence_tags(at))
         if own not in subjects and own != PERFECT_FORESIGHT:
             objects.discard(PERFECT_FORESIGHT)
     else:
@@ -86,7 +94,8 @@ def subjects_of(passage: Passage, at: int) -> set[str]:
                 subjects |= named_in(found)
         elif "~self" in found and not subjects and passage.has(place - 1, "break"):
             subjects |= previous_subjects(passage, at) | _named_before(passage, place)  # "... but it beat"
-    return subjects or hinted_in(passage.gather(at, LEFT)) | previous_subjects(passage, at)
+    subjects = subjects or hinted_in(passage.gather(at, LEFT)) | previous_subjects(passage, at)
+    return subjects | maybe_described(passage, at)
 
 
 def check_ranks(passage: Passage) -> None:

@@ -70,11 +70,13 @@ def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> b
     if fact.value > 0 or "~out" in near or passage.has(at - 1, "open"):
         return True
     # With no word for the direction, a plainly stated result reads as a gain.
-    if has(words.label, "earn ~in") or "revenue" in passage.tags[passage.beside(at, LEFT, "pause link")]:
+    if passage.has(at + 1, "unknown") and passage.has(at - 1, "article"):
+        return True  # "A $500 whatnot"
+    if has(words.label, "earn ~in") or passage.has(passage.beside(at, LEFT, "pause link"), "revenue"):
         return "unknown" in near and "~loss" in words.sentence
-    plain = "unknown" not in near and (fact.strategy is not None or has(words.label, "income"))
+    plain = "unknown" not in near and (fact.strategy is not None or "income" in words.label)
     named = passage.has(passage.beside(at, LEFT, "pause link"), "strategy")
-    return "~loss" in words.sentence or not (plain or named or "kept" in near)
+    return "~loss" in words.sentence or not (plain or named)
 
 
 def _is_paying(passage: Passage, at: int) -> bool:

@@ -25,7 +25,7 @@ def is_object(passage: Passage, at: int) -> bool:
     """Whether a strategy is named as what another is measured against, or as what was lacking."""
     for place in passage.walk(at, LEFT):
         if passage.has(place, "with"):
-            break
+            return False
         if passage.has(place, "direct than not of contrast"):
             return True
         if not passage.has(place, "link unknown ~strategy turn") or at - place > _ADJACENT_TOKENS:
@@ -57,6 +57,21 @@ def previous_subjects(passage: Passage, at: int) -> set[str]:
     return {own}
 
 
+def maybe_described(passage: Passage, at: int) -> set[str]:
+    """The other strategies that the field never names, if unknown words before `at` could be describing one.
+
+    So "the naive method made $5" is let be, rather than pinned on the strategy named before it.
+    """
+    name = passage.find(at, LEFT, "strategy", "divide more less figure result")
+    if name and not is_object(passage, name):
+        return set()
+    if "unknown" not in passage.gather(at, LEFT, "name") | passage.gather(at, RIGHT, "divide strategy"):
+        return set()
+    return {
+        name for name in STRATEGY_NAMES if name != passage.facts.day.strategy and not passage.having(name)
+    }
+
+
 def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
     own = passage.facts.day.strategy
     if fact.strategy is None or fact.topic is NET_REVENUE:
@@ -64,7 +79,8 @@ def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objectio
     if fact.strategy == own and (passage.field != "comparison" or "~strategy" not in words.sentence):
         return None  # A wrong name elsewhere is for `check_own_strategy`.
     named, possible = _owners(passage, words, fact)
-    if fact.strategy in possible:
+    in_doubt = maybe_described(passage, words.at) if passage.field == "comparison" else set()
+    if fact.strategy in possible | in_doubt:
         return None
     if not named:
         # With no name given, the day's result is meant, unless the words are of what might have been.

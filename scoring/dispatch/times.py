@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from scoring.dispatch.facts import BUY, EXTREME_TOPICS, SELL, SIDE_NAMES, Trade
 from scoring.dispatch.passage import Passage
-from scoring.reading.clocks import Clock
+from scoring.reading.clocks import MIDDAY_MINUTES, Clock
 from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import has
 
 _NEW_SUBJECT = "buy sell block blocks clock and break idle"
-_MODIFIERS = "part price turn market"
+_MODIFIERS = "part price turn market whole"
 
 
 class _Side(NamedTuple):
@@ -28,7 +28,10 @@ def check_times(passage: Passage) -> bool:
 def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
     facts, own = passage.facts, passage.side
     trades = {side: facts.trades_named(clock, side) for side in (BUY, SELL)}
-    if extreme := _extreme_said(passage, at, clock, in_a_block=any(trades.values())):
+    extreme = clock.slack < MIDDAY_MINUTES and _extreme_said(
+        passage, at, clock, in_a_block=any(trades.values())
+    )
+    if extreme:
         period = facts.extremes[extreme]
         if not clock.meets(period.start, period.end):
             _reject(passage, at, clock, "attributed", f"the {EXTREME_TOPICS[extreme].name} is at {period}")
@@ -44,7 +47,9 @@ def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
             passage.mark(at, "supported" if side == said.name else "present")
             return own is not None and bool(trades[own]) and (side == said.name == own or not said.outright)
 
-    if said.name and not _is_context(passage, at, clock, said, trades):
+    if clock.slack >= MIDDAY_MINUTES:
+        passage.mark(at, "present")  # Too vague to be wrong.
+    elif said.name and not _is_context(passage, at, clock, said, trades):
         check = f"{passage.field}_times" if said.name == own else "attributed"
         _reject(passage, at, clock, check, facts.describe_trades(said.name))
     elif facts.holds_time(clock):
@@ -85,7 +90,9 @@ def _extreme_said(passage: Passage, at: int, clock: Clock, in_a_block: bool) -> 
         return None
     for extreme, period in extremes.items():
         # A day has many dips, so in a block "the 04:00 dip" need not be the lowest.
-        if passage.has(noun, f"{extreme}_noun") and (not in_a_block or clock.meets(period.start, period.end)):
+        if passage.has(noun, f"{extreme} {extreme}_noun") and (
+            not in_a_block or clock.meets(period.start, period.end)
+        ):
             return extreme
 
     word = _extreme_beside(passage, at)
@@ -134,7 +141,7 @@ def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: di
     sentence = passage.sentence_tags(at)
     own_words = passage.gather(at, LEFT, "buy sell break") | passage.gather(at, RIGHT, "divide")
     verb = passage.find(at, LEFT, "buy sell")
-    if has(own_words, "not idle") or (verb and passage.find(verb, LEFT, "not idle", "divide")):
+    if has(own_words, "not idle than") or (verb and passage.find(verb, LEFT, "not idle", "divide")):
         return True
     if passage.field == "comparison" and "would" in sentence:
         return True
@@ -146,12 +153,15 @@ def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: di
     if trades[other] and not _is_listed(passage, at):
         if said.name != passage.side and f"~{other}" in own_words:
             return True
-        if not said.outright and other in sentence and not has(own_words, "money energy price"):
+        referred_to = other in sentence or passage.has(at - 1, "definite")
+        if not said.outright and referred_to and not has(own_words, "money energy price"):
             return True
     if clock.minutes > passage.facts.day.interval_minutes:
         return False
     # An extreme's time, with a hint of the extreme or with nothing that speaks of trading.
-    of_trading = said.outright or has(sentence, "deal deals block blocks energy") or _is_listed(passage, at)
+    if passage.has(at - 1, "definite") and passage.has(at + 1, "unknown") and passage.facts.holds_time(clock):
+        return True  # "The 13:00 whatnot"
+    of_trading = said.outright or has(own_words, "deal deals turn energy") or _is_listed(passage, at)
     of_trading = of_trading or passage.has(passage.beside(at, RIGHT, "link mark"), "money")
     return any(
         clock.meets(period.start, period.end) and (f"~{extreme}" in sentence or not of_trading)

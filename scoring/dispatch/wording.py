@@ -29,7 +29,11 @@ class Wording(NamedTuple):
 def _bridge_to_label(passage: Passage, at: int) -> int | None:
     """A token that would end a label, where the label goes on beyond it."""
     word = passage.beside(at, LEFT, "link earn ~in")
-    if passage.has(word, "comma") and passage.has(at + 1, "comma") and passage.has(word - 1, "price revenue"):
+    if (
+        passage.has(word, "comma")
+        and passage.has(at + 1, "comma end")
+        and passage.has(word - 1, "price revenue")
+    ):
         return word  # "The mean selling price, $62, was ..."
     if passage.has(word, "result") and passage.has(word - 1, "revenue income"):
         return word  # "Lifted revenue to $5"
@@ -52,6 +56,7 @@ def wording_of(passage: Passage, at: int) -> Wording:
         purpose = end == at + 1 and passage.has(end, "result") and passage.has(end + 1, "buy sell")
         trailing = passage.between(at, end + 2 if purpose else end)  # "$5 to charge"
         # In "receipts of $5 on costs of $3", the second noun belongs to the second figure.
-        label |= trailing - tags(SUBJECTS) if has(label, SUBJECTS) else trailing
+        spoken_for = has(label, SUBJECTS) or (passage.has(end, "figure") and passage.has(end - 1, "of"))
+        label |= trailing - tags(SUBJECTS) if spoken_for else trailing
         label |= {extreme for extreme in ("peak", "low") if f"{extreme}_noun" in following}
     return Wording(at, passage.figures[at], label, near, passage.sentence_tags(at))

@@ -43,15 +43,18 @@ class Clock(NamedTuple):
                 return True
         return False
 
-    def lies_in(self, periods: Collection[tuple[int, int]]) -> bool:
-        """Whether the time, or each end of the range, lies in one of the periods."""
-        return any(
-            all(
-                any(start - self.slack <= time <= end + self.slack for start, end in periods)
-                for time in reading
-            )
-            for reading in self.readings
+    def within(self, periods: Collection[tuple[int, int]]) -> "Clock | None":
+        """The clock with just those readings whose ends each lie in one of the periods, if there are any."""
+        readings = tuple(
+            (first, last)
+            for first, last in self.readings
+            if _lies_in(first, periods, self.slack) and _lies_in(last, periods, self.slack)
         )
+        return Clock(self.start, self.end, readings, self.slack) if readings else None
+
+
+def _lies_in(time: int, periods: Collection[tuple[int, int]], slack: int) -> bool:
+    return any(start - slack <= time <= end + slack for start, end in periods)
 
 
 class _Time(NamedTuple):
@@ -82,53 +85,65 @@ _JOIN = re.compile(
     rf"{GAP}(?:(?:about|around|roughly) )?"
 )
 _UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|half|dollar|time|block|cycle|of\b)")
-_BARE_HOUR_END = re.compile(r"[,.;]| (?:and|when|for)\b")
+_BARE_HOUR_END = re.compile(r"[,.;]| (?:and|when|for|it|the|we|i)\b")
 _LEADS = ("at", "around", "about", "from", "until", "till", "by", "between", "to", "and", "near")
 _ABOUT_MINUTES = 30
-_MIDDAY_MINUTES = 120
+MIDDAY_MINUTES = 120
 
 OPENING = rf"{any_of([*_NAMED, 'quarter'])}\b"
 _24_HOUR_TIME = re.compile(r"(?<![\d:])(?:0\d|1[3-9]|2[0-4]):\d\d(?! ?[ap]\.?m\b)")
+_FOUR_DIGIT_TIME = re.compile(
+    r"(?<![\d.,:/$-])0\d[03]0(?![\d/])|\b[12]\d[03]0(?:-[12]\d[03]0\b| ?h(?:ou)?rs)"
+)
 _12_HOUR_TIME = re.compile(
     r"\d ?[ap]\.?m\b|(?<![\d:])[1-9]:\d\d|o'clock|half past|in the (?:morning|afternoon|evening)"
 )
 
 
-def uses_12_hour_clock(folded: str) -> bool:
-    """Whether a bare "11:30" in this text could be in the evening."""
-    return not _24_HOUR_TIME.search(folded) and _12_HOUR_TIME.search(folded) is not None
+class Style(NamedTuple):
+    """How a text writes its times: whether "11:30" could be in the evening, and "1130" a time at all."""
+
+    twelve_hour: bool
+    four_digit: bool
 
 
-def read_clock(folded: str, start: int, twelve_hour: bool) -> Clock | None:
+def style_of(folded: str) -> Style:
+    twelve_hour = not _24_HOUR_TIME.search(folded) and _12_HOUR_TIME.search(folded) is not None
+    return Style(twelve_hour, _FOUR_DIGIT_TIME.search(folded) is not None)
+
+
+def read_clock(folded: str, start: int, style: Style) -> Clock | None:
     """The time or range that begins at `start`, if one does."""
     match = _TIME.match(folded, start)
     if match is None:
         return None
     lead = (folded[max(0, start - 14) : start].split() or [""])[-1]
-    first = _read_time(match, twelve_hour, lead)
+    first = _read_time(match, style, lead)
     slack = _ABOUT_MINUTES if hedge_before(folded, start) == "about" else 0
 
     join = _JOIN.match(folded, first.end)
     second = _TIME.match(folded, join.end()) if join else None
     if join and second and (not join["both"] or "between" in folded[max(0, start - 18) : start]):
-        last = _read_time(second, twelve_hour, "to")
+        last = _read_time(second, style, "to")
         spaced_dash = join["dash"] and " " in join[0]
-        bare_hours = twelve_hour and lead in ("from", "between")
+        bare_hours = style.twelve_hour and lead in ("from", "between")
         if last.certain or (
             (first.certain or bare_hours) and not spaced_dash and not _UNIT_AHEAD.match(folded, last.end)
         ):
             return Clock(start, last.end, _ranges(first.minutes, last.minutes), slack)
     # Among other times of the 12-hour clock, "at 4, 7 and 10 pm" begins with one.
-    if not (first.certain or (twelve_hour and lead == "at" and _BARE_HOUR_END.match(folded, first.end))):
+    if not (
+        first.certain or (style.twelve_hour and lead == "at" and _BARE_HOUR_END.match(folded, first.end))
+    ):
         return None
     if match["named"] == "midday":
-        slack = _MIDDAY_MINUTES
+        slack = MIDDAY_MINUTES
     elif slack and match["named"]:
         slack = 2 * _ABOUT_MINUTES
     return Clock(start, first.end, tuple((minute, minute) for minute in first.minutes), slack)
 
 
-def _read_time(match: re.Match[str], twelve_hour: bool, lead: str) -> _Time:
+def _read_time(match: re.Match[str], style: Style, lead: str) -> _Time:
     offset, named, digits, mark, minute_digits, hour_word, minute_word, oclock, meridiem = match.groups()
     past = _OFFSETS[offset.replace("-", " ")] if offset else 0
     if named:
@@ -140,18 +155,19 @@ def _read_time(match: re.Match[str], twelve_hour: bool, lead: str) -> _Time:
     past += int(minute_digits) if minute_digits else int(read_words(minute_word)[0]) if minute_word else 0
     padded = bool(digits) and len(digits) == 2 and digits[0] == "0"
     half = _MERIDIEMS[meridiem.replace("-", " ")] if meridiem else None
+    four_digits = (
+        mark == "" and style.four_digit and past % 5 == 0 and not _UNIT_AHEAD.match(match.string, match.end())
+    )
     # "Two in the morning" may count sales; "at two in the morning" does not.
     spelt_out = half is not None and (" " not in meridiem or lead in _LEADS or bool(minute_digits))
-    certain = (
-        mark in (":", "h") or spelt_out or bool(offset or oclock or minute_word) or (padded and mark == "")
-    )
+    certain = mark in (":", "h") or spelt_out or bool(offset or oclock or minute_word) or four_digits
 
     hours: tuple[int, ...]
     if hour > 12 or hour == 0:
         hours = (hour,)
     elif half:
         hours = (hour % 12 + (12 if half == "pm" or (half == "night" and 6 <= hour < 12) else 0),)
-    elif padded or (mark is not None and not twelve_hour):
+    elif padded or (mark is not None and not (style.twelve_hour and mark)):
         hours = (hour,)
     else:
         hours = (hour % 12, hour % 12 + 12)

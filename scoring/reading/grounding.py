@@ -35,7 +35,7 @@ class Grounds:
         if isinstance(mention, Date):
             return any(mention.could_be(day) for day in self._dates)
         if isinstance(mention, Clock):
-            return mention.lies_in(self._periods)
+            return mention.within(self._periods) is not None
         nearby = fold(text[max(0, mention.start - _NEARBY_CHARACTERS) : mention.end + _NEARBY_CHARACTERS])
         low, high = mention.size_range()
         # A snapshot's numbers carry no unit: 500 kWh may be held as 500, and 15% as 0.15.

@@ -3,7 +3,7 @@
 import re
 
 from scoring.reading import clocks, dates, figures
-from scoring.reading.clocks import Clock, read_clock, uses_12_hour_clock
+from scoring.reading.clocks import Clock, read_clock, style_of
 from scoring.reading.dates import Date, read_date
 from scoring.reading.figures import Figure, read_figure, share_scale
 from scoring.reading.notation import fold
@@ -24,7 +24,7 @@ def find_mentions(text: str) -> list[Mention]:
 
 def find_in_folded(folded: str) -> list[Mention]:
     """As `find_mentions`, for a caller that needs the folded text too."""
-    twelve_hour = uses_12_hour_clock(folded)
+    style = style_of(folded)
     mentions: list[Mention] = []
     previous: Figure | None = None
     next_list_number = 1
@@ -33,7 +33,7 @@ def find_in_folded(folded: str) -> list[Mention]:
         start = opening.start()
         mention = (
             read_date(folded, start)
-            or read_clock(folded, start, twelve_hour)
+            or read_clock(folded, start, style)
             or read_figure(folded, start, previous)
         )
         if mention is None:
