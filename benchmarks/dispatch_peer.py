@@ -33,7 +33,7 @@ def pypsa(prices: list[float], battery: dict[str, float]) -> float:
     power_mw = battery["power_mw"]
     network = pypsa.Network()
     network.set_snapshots(range(len(prices)))
-    network.snapshot_weightings.loc[:, :] = 24 / len(prices)
+    network.snapshot_weightings *= 24 / len(prices)
     network.add("Bus", "grid")
     network.add("Generator", "market", bus="grid", p_nom=power_mw, p_min_pu=-1, marginal_cost=prices)
     network.add(
