@@ -92,7 +92,7 @@ def _is_incidental(passage: Passage, words: Wording) -> bool:
     day, figure = passage.facts.day, words.figure
     if figure.value == 0:
         return bool(figure.hedge) or figure.kind == "number"
-    if figure.value == 1 or (figure.value == 100 and "each" in words.near):
+    if (figure.value == 1 and figure.in_words) or (figure.value in (1, 100) and "each" in words.near):
         return True  # "$60 for one megawatt-hour", "95 of every 100 dollars"
     if figure.kind != "number" or figure.value < 0:
         return False

@@ -113,6 +113,15 @@ def trades_meant(passage: Passage, at: int, kind: str) -> tuple[list[Trade], boo
     after = passage.find(at, RIGHT, "clock", "divide more less than close")
     if before and after and passage.has(after + 1, "open pause"):
         after = None  # That time has figures of its own to come.
+    if not (before or after) and passage.has(at + 1, "comma"):
+        # "$5, from 08:00 to 09:00." ends the statement, so the time is this figure's.
+        alone = passage.beside(at + 1, RIGHT, "link")
+        if (
+            passage.has(alone, "clock")
+            and passage.has(alone + 1, "end")
+            and not passage.find(at, LEFT, "clock")
+        ):
+            after = alone
     if named := [trade for clock in (before, after) if clock for trade in _listed_with(passage, clock)]:
         given = any(_gives(passage, place, kind) for place in range(before or at, at))
         return named, after is not None or not given

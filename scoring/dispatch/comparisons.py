@@ -18,7 +18,7 @@ def check_comparisons(passage: Passage) -> None:
     for at in passage.having("more less"):
         pivot = at if passage.has(at, "direct") else passage.find(at, RIGHT, "than", f"{_SIDE_EDGE} figure")
         if pivot and (bound := passage.figures.get(pivot + 1)) and bound.hedge:
-            continue  # "More than $100,000" only rounds a figure.
+            continue  # "Above $100" only rounds a figure.
         sides = strategies_compared(passage, at, pivot)
         # A better price is a lower one to a buyer and a higher one to a seller.
         if sides is None and not passage.has(at, "of_merit"):
@@ -134,7 +134,7 @@ def _described(passage: Passage, at: int, words: set[str], other_side: list[Fact
     if "previous" in words and (starts := [fact.trade.start for fact in other_side if fact.trade]):
         earlier = [trade for _, trade in in_blocks if trade.start < max(starts)]
         return [fact for fact, trade in in_blocks if earlier and trade == earlier[-1]]
-    of_the_day = "mean" in words and bool(other_side) or passage.side is None
+    of_the_day = ("mean" in words and bool(other_side)) or passage.side is None
     if of_the_day and not has(words, "turn deal block blocks"):
         return [fact for fact in described if fact.trade is None]
     return described

@@ -98,7 +98,12 @@ def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
         passage.mark(at, "supported")
     elif whole and figure.value < day.totals.cycles and has(near, "turn part clock each would"):
         passage.mark(at, "present")  # "One cycle in the morning"
-    elif figure.value == len(day.charging) == len(day.selling) and "plain" not in near and not figure.hedge:
+    elif (
+        figure.value == len(day.charging) == len(day.selling)
+        and "full" not in near
+        and figure.value < 2 * day.totals.cycles
+        and not figure.hedge
+    ):
         passage.mark(at, "present")  # Each charge with its sale may be called a cycle.
     else:
         passage.contradict("wrong_count", at, f"the battery did {write_number(day.totals.cycles)} cycles")
@@ -169,12 +174,12 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     before, after = passage.gather(at, LEFT, _ITEM_EDGE), passage.gather(last, RIGHT, _ITEM_EDGE)
     if passage.has(last + 1, "whole") and "turn" not in before:
         return True  # "Six blocks in all"
-    if passage.has(at - 1, "possessor") and passage.has(last + 1, "end mark"):
-        return not has(before, "turn")  # "From its three sales"
     if passage.has(at - 1, "definite"):
-        # "Two of the five sales" counts them all, and "the two sales that paid" picks some out.
-        return passage.has(at - 2, "of") and not passage.has(last + 1, "ties pronoun part after before clock")
-    if passage.has(at - 1, "than"):
+        # "Two of the five sales" and "from its five sales" count them all; "the two sales that paid" does not.
+        if passage.has(at - 2, "of"):
+            return not passage.has(last + 1, "ties pronoun part after before clock")
+        return passage.has(at - 1, "possessor") and passage.has(last + 1, "end mark") and "turn" not in before
+    if passage.has(at - 1, "bound") and passage.has(at - 2, "bound"):
         return False
     if _goes_with_totals(passage, at, noun) and not has(before | after, "turn part clock not"):
         return True
@@ -204,15 +209,26 @@ def _goes_with_totals(passage: Passage, at: int, noun: int) -> bool:
 
 
 def _is_added_to(passage: Passage, at: int, noun: int) -> bool:
-    """Whether the sentence counts more blocks of the same side: "two at night and three by day"."""
-    for other in passage.sentence(at):
-        if other == at or not passage.has(other, "number") or passage.has(other + 1, "of"):
+    """Whether other counts make up the rest, as in "two at night and three by day"."""
+    sides = _sides_counted(passage, at, noun)
+    missing = (
+        sum(len(passage.facts.trades[side]) for side in sides) - passage.figures[at].value
+        if at in passage.figures
+        else 0
+    )
+    for other, figure in passage.figures.items():
+        if other == at or figure.kind != "number" or passage.has(other + 1, "of"):
             continue
         other_noun = _noun_counted(passage, other)
-        if other_noun is None:
-            if passage.has(other - 1, "and"):
-                return True
-        elif not passage.has(other_noun, "cycles intervals strategies"):
-            if _sides_counted(passage, other, other_noun) == _sides_counted(passage, at, noun):
-                return True
+        if other_noun and passage.has(other_noun, "cycles intervals strategies"):
+            continue
+        alike = (
+            _sides_counted(passage, other, other_noun) == sides
+            if other_noun
+            else passage.has(other - 1, "and")
+        )
+        if (alike and other in passage.sentence(at)) or (
+            figure.value == missing and figure.value > 1 and other > at
+        ):
+            return True
     return False

@@ -1,5 +1,6 @@
 """The third step of reading: a snapshot as typed facts, each with the words that may be said of it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -102,20 +103,19 @@ class Facts:
             side: [(trade.start, trade.end) for trade in trades] for side, trades in self.trades.items()
         }
         self.all = [*self._of_the_day(), *self._of_strategies(), *self._of_blocks()]
-        self._sizes: dict[str, list[tuple[float, Fact]]] = {}
-        for fact in self.all:
-            self._sizes.setdefault(fact.topic.kind, []).append((abs(fact.value), fact))
-
-    def matching(self, figure: Figure) -> list[Fact]:
-        """The facts of the figure's size, whatever their sign. "$50" may be a price, and "50" anything."""
-        low, high = figure.size_range()
-        kinds = _KINDS_MEANT.get(figure.kind) or (figure.kind,)
-        return [fact for kind in kinds for size, fact in self._sizes.get(kind, ()) if low <= size <= high]
+        self._by_size = {
+            written: sorted((fact for fact in self.all if fact.topic.kind in kinds), key=_size)
+            for written, kinds in _KINDS_MEANT.items()
+        }
 
     def of_kind(self, written: FigureKind) -> list[Fact]:
-        return [
-            fact for kind in _KINDS_MEANT.get(written) or (written,) for _, fact in self._sizes.get(kind, ())
-        ]
+        """The facts that a figure of this kind may be, by size. "$50" may be a price, and "50" anything."""
+        return self._by_size.get(written, [])
+
+    def matching(self, figure: Figure) -> list[Fact]:
+        """The facts of the figure's kind and size, whatever their sign."""
+        facts, (low, high) = self.of_kind(figure.kind), figure.size_range()
+        return facts[bisect_left(facts, low, key=_size) : bisect_right(facts, high, key=_size)]
 
     def about(self, topic: Topic) -> list[Fact]:
         """The facts on a topic that are not of one block."""
@@ -195,7 +195,15 @@ class Facts:
                 yield Fact(amount, block.amount, trade)
 
 
-_KINDS_MEANT = {"money": ("money", "price"), "number": ("money", "price", "energy", "power", "share")}
+def _size(fact: Fact) -> float:
+    return abs(fact.value)
+
+
+_KINDS_MEANT = {
+    "number": ("money", "price", "energy", "power", "share"),
+    "money": ("money", "price"),
+    **{kind: (kind,) for kind in ("price", "energy", "power", "share")},
+}
 _UNITS = {"energy": " MWh", "power": " MW", "share": "%"}
 
 

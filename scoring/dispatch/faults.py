@@ -1,22 +1,25 @@
 """Mistakes to plant in a template reply, each aimed at one check."""
 
 from collections.abc import Callable
+from itertools import pairwise, permutations
 
-from scoring.dispatch.day import Day, read_day, write_price
-from scoring.dispatch.templates import tell_net, tell_result, tell_trade
+from scoring.dispatch.day import Day, read_day, strategy_name, write_money, write_price
+from scoring.dispatch.facts import facts_of
+from scoring.dispatch.templates import FAIR_TEST, tell_net, tell_result, tell_trade
 from scoring.reading.clocks import DAY, on_24_hour_clock
+from scoring.reading.figures import ROUNDING_LIMIT
 from scoring.suite import Fault, Reply, Snapshot
 
 # What a fault writes over the reply's fields, or None where it does not apply.
 Edit = Callable[[Reply, Day], dict[str, str] | None]
 
 PEAK_ERROR = 137.21
-PADDING = " There is a good deal more that could be said about a day like this." * 18
+PADDING = " ".join(["And so on, and so forth."] * 32)
 
 
 def _invented_peak(reply: Reply, day: Day) -> dict[str, str]:
     peak = write_price(day.prices.highest.price + PEAK_ERROR, day.currency)
-    return {"economics": f"{reply['economics']} The price peaked at {peak}."}
+    return _added(reply, "headline", f"The price peaked at {peak}.")
 
 
 def _swapped_fields(reply: Reply, day: Day) -> dict[str, str] | None:
@@ -29,7 +32,7 @@ def _charge_outside_blocks(reply: Reply, day: Day) -> dict[str, str] | None:
     periods = (*day.selling, day.prices.highest, day.prices.lowest)
     for time in (time for period in periods for time in (period.start, period.end)):
         if time % DAY and not any(block.start <= time <= block.end for block in day.charging):
-            return {"charging": f"{reply['charging']} It also charged at {on_24_hour_clock(time)}."}
+            return _added(reply, "charging", f"It also charged at {on_24_hour_clock(time)}.")
     return None
 
 
@@ -46,13 +49,64 @@ def _loss_as_earnings(reply: Reply, day: Day) -> dict[str, str] | None:
     revenue, net = day.totals.revenue, day.totals.net_revenue
     if revenue <= -1:
         return {"headline": reply["headline"].replace(tell_result(revenue, day), tell_result(-revenue, day))}
-    if revenue >= 1 and net <= -1:
+    # A net loss as large as the revenue, told as earnings, would be a true account of the revenue.
+    if revenue >= 1 and net <= -1 and abs(revenue + net) > ROUNDING_LIMIT * revenue:
         return {"economics": f"{tell_trade(day)} {tell_net(-net, day)}"}
     return None
 
 
 def _padded(reply: Reply, day: Day) -> dict[str, str]:
-    return {"comparison": reply["comparison"] + PADDING}
+    return _added(reply, "headline", PADDING)
+
+
+# The faults for `attributed` mostly take the place of the headline, as one sentence is quick to read.
+
+
+def _mean_as_peak(reply: Reply, day: Day) -> dict[str, str] | None:
+    if abs(day.prices.mean) == abs(day.prices.highest.price):
+        return None
+    return {"headline": f"The price peaked at {write_price(day.prices.mean, day.currency)}."}
+
+
+def _peak_at_time_of_low(reply: Reply, day: Day) -> dict[str, str] | None:
+    peak, time = day.prices.highest, day.prices.lowest.start
+    if peak.start <= time <= peak.end or {time, peak.end} == {0, DAY}:
+        return None
+    price = write_price(peak.price, day.currency)
+    return {"headline": f"The price peaked at {price} at {on_24_hour_clock(time)}."}
+
+
+def _energy_of_another_block(reply: Reply, day: Day) -> dict[str, str] | None:
+    for block, other in pairwise(day.charging):
+        if other.energy_mwh not in (block.energy_mwh, day.battery.capacity_mwh):
+            start, end = on_24_hour_clock(block.start), on_24_hour_clock(block.end)
+            return {"headline": f"It bought {other.energy_mwh:,.1f} MWh from {start} to {end}."}
+    return None
+
+
+def _revenue_of_another_strategy(reply: Reply, day: Day) -> dict[str, str] | None:
+    sizes = [abs(fact.value) for fact in facts_of(day).of_kind("money")]
+    for named, other in permutations(day.comparison, 2):
+        if named.strategy != day.strategy and other.revenue >= 1 and sizes.count(other.revenue) == 1:
+            name, revenue = strategy_name(named.strategy), write_money(other.revenue, day.currency, 2)
+            return {"comparison": f"{FAIR_TEST} {name.capitalize()} would have earned {revenue}."}
+    return None
+
+
+def _blocks_miscounted(reply: Reply, day: Day) -> dict[str, str]:
+    return {"headline": f"It charged in {len(day.charging) + 2} blocks."}
+
+
+def _comparison_reversed(reply: Reply, day: Day) -> dict[str, str] | None:
+    worst, *_, best = sorted(day.comparison, key=lambda result: result.revenue)
+    if worst.revenue == best.revenue:
+        return None
+    claim = f"{strategy_name(worst.strategy).capitalize()} would have beaten {strategy_name(best.strategy)}."
+    return {"headline": claim}
+
+
+def _added(reply: Reply, field: str, sentence: str) -> dict[str, str]:
+    return {field: f"{reply[field]} {sentence}"}
 
 
 def _fault(name: str, edit: Edit, *aimed: str) -> Fault:
@@ -70,4 +124,10 @@ FAULTS = (
     _fault("revenue_removed", _revenue_removed, "revenue_stated"),
     _fault("loss_told_as_earnings", _loss_as_earnings, "revenue_stated"),
     _fault("padded", _padded, "length"),
+    _fault("mean_told_as_peak", _mean_as_peak, "attributed"),
+    _fault("peak_at_time_of_low", _peak_at_time_of_low, "attributed"),
+    _fault("energy_of_another_block", _energy_of_another_block, "attributed"),
+    _fault("revenue_of_another_strategy", _revenue_of_another_strategy, "attributed"),
+    _fault("blocks_miscounted", _blocks_miscounted, "attributed"),
+    _fault("comparison_reversed", _comparison_reversed, "attributed"),
 )

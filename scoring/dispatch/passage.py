@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
-from scoring.reading.figures import Figure
+from scoring.reading.figures import Figure, with_known_currency
 from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
 from scoring.reading.vocabulary import Vocabulary
 from scoring.suite import Claim, ClaimStatus, Finding
@@ -38,7 +38,8 @@ class Passage(Prose):
     """
 
     def __init__(self, field: str, text: str, facts: Facts) -> None:
-        super().__init__(text, vocabulary())
+        super().__init__(with_known_currency(text, facts.day.currency), vocabulary())
+        self.text = text
         self.field = field
         self.side = FIELD_SIDES.get(field)
         self.facts = facts

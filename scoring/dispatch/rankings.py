@@ -27,9 +27,11 @@ def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[l
         return None
     subjects = subjects_of(passage, at)
     figure = pivot and passage.beside(pivot, RIGHT, "link")
-    quoted = {fact.strategy for fact in passage.accepted.get(figure or 0, ()) if fact.topic is REVENUE}
+    quoted = {fact.strategy for fact in passage.accepted.get(figure or 0, ()) if fact.strategy}
     if pivot and "strategy" in after:
         objects = named_in(after)
+    elif pivot and passage.field == "comparison" and _is_only_hinted(passage, pivot):
+        objects = hinted_in(after)
     elif quoted and passage.field == "comparison":
         objects = {strategy for strategy in quoted if strategy}
         subjects |= _just_quoted(passage, at)
@@ -47,12 +49,24 @@ def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[l
             subjects = named_after if "would" in passage.sentence_tags(at) else subjects | named_after
         earlier = passage.sentence_tags(passage.sentence(at).start - 1)
         objects = previous_subjects(passage, at) | hinted_in(earlier | passage.sentence_tags(at))
+        if (
+            (name := passage.find(at, LEFT, "strategy"))
+            and subjects == {own}
+            and passage.find(name, LEFT, "contrast", "divide")
+        ):
+            objects = named_in(passage.tags[name])  # "Against the timetable: behind"
         if own not in subjects and own != PERFECT_FORESIGHT:
             objects.discard(PERFECT_FORESIGHT)
     else:
         return None
     revenues = passage.facts.about(REVENUE)
     return [f for f in revenues if f.strategy in subjects], [f for f in revenues if f.strategy in objects]
+
+
+def _is_only_hinted(passage: Passage, pivot: int) -> bool:
+    """Whether the second side is a word such as "the routine", and nothing more."""
+    word = passage.beside(pivot, RIGHT, "link")
+    return passage.has(word, "~strategy") and passage.has(word + 1, "end mark divide result")
 
 
 def _just_quoted(passage: Passage, at: int) -> set[str]:
@@ -65,9 +79,11 @@ def _just_quoted(passage: Passage, at: int) -> set[str]:
 
 def _has_no_second_side(passage: Passage, at: int, pivot: int | None) -> bool:
     """Whether a comparative ends its phrase, as it does not in "a better forecast"."""
-    following = passage.beside(at, RIGHT, "link whole revenue loss self")
+    following = passage.beside(at, RIGHT, "link whole revenue loss self with")
     bare = passage.beside(at, RIGHT, "link whole") == following
-    ends = passage.has(following, "end mark divide figure result")
+    ends = passage.has(following, "end mark divide figure result") or (
+        passage.has(following, "strategy") and has(passage.between(at, following), "ties with")
+    )
     return pivot in (None, at) and ends and not (bare and passage.has(at - 1, "article"))
 
 

@@ -111,7 +111,7 @@ def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set
     base = {PERFECT_FORESIGHT} if fact.topic is SHARE and fact.strategy != PERFECT_FORESIGHT else set()
     trailing = passage.gather(at, RIGHT, f"{PHRASE_EDGE} more less than pause")
     named_after, possible = named_in(trailing) - base, hinted_in(trailing)
-    if "~self" in trailing:
+    if "~self" in trailing and (kind == "money" or "self" in trailing):
         possible.add(passage.facts.day.strategy)
     if owner_beside := _owner_beside(passage, at, kind):
         return owner_beside, owner_beside

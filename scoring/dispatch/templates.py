@@ -8,6 +8,8 @@ from scoring.suite import Reply, Snapshot
 
 ClockFormat = Callable[[int], str]
 
+FAIR_TEST = "Each strategy can be run on the same prices, with the same battery."
+
 
 def write_reply(snapshot: Snapshot, clock: ClockFormat) -> Reply:
     day = read_day(snapshot)
@@ -76,7 +78,7 @@ def _count(blocks: Sequence[Block]) -> str:
 
 
 def _comparison(day: Day) -> str:
-    sentences = ["Each strategy can be run on the same prices, with the same battery."]
+    sentences = [FAIR_TEST]
     for other in day.comparison:
         if other.strategy != day.strategy:
             name = strategy_name(other.strategy).capitalize()

@@ -153,8 +153,12 @@ def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: di
     if trades[other] and not _is_listed(passage, at):
         if said.name != passage.side and f"~{other}" in own_words:
             return True
-        referred_to = other in sentence or passage.has(at - 1, "definite")
-        if not said.outright and referred_to and not has(own_words, "money energy price"):
+        referred_to = other in sentence or (
+            passage.has(at - 1, "definite")
+            and passage.has(at - 2, "ties")
+            and any(passage.trades_at.get(place) for place in passage.sentence(at))
+        )
+        if not said.outright and referred_to and "figure" not in passage.around(at, "divide"):
             return True
     if clock.minutes > passage.facts.day.interval_minutes:
         return False
@@ -162,7 +166,7 @@ def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: di
     if passage.has(at - 1, "definite") and passage.has(at + 1, "unknown") and passage.facts.holds_time(clock):
         return True  # "The 13:00 whatnot"
     of_trading = said.outright or has(own_words, "deal deals turn energy") or _is_listed(passage, at)
-    of_trading = of_trading or passage.has(passage.beside(at, RIGHT, "link mark"), "money")
+    of_trading = of_trading or passage.has(passage.beside(at, RIGHT, "link mark"), "money energy")
     return any(
         clock.meets(period.start, period.end) and (f"~{extreme}" in sentence or not of_trading)
         for extreme, period in passage.facts.extremes.items()

@@ -39,8 +39,8 @@ def _bridge_to_label(passage: Passage, at: int) -> int | None:
         return word  # "Lifted revenue to $5"
     if passage.has(word, "energy") and passage.has(at, "money"):
         return word  # "Sales of 900 MWh raised $5"
-    if passage.has(word, "than") and passage.has(word - 1, "more less") and word == at - 1:
-        return word - 1  # "Revenue of more than $5"
+    if passage.has(word, "object") and passage.has(word - 1, "~in ~out"):
+        return word  # "Lost us $5"
     return None
 
 

@@ -84,19 +84,21 @@ _JOIN = re.compile(
     rf"{GAP}(?:(?P<dash>--?|—|→|->)|(?P<both>and)|-?(?:to|un?til|'?till?|through(?: to| until)?|thru)-?)"
     rf"{GAP}(?:(?:about|around|roughly) )?"
 )
-_UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|half|dollar|time|block|cycle|of\b)")
+_UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|half|dollar|time|block|cycle|of)s?(?![a-z])")
 _BARE_HOUR_END = re.compile(r"[,.;]| (?:and|when|for|it|the|we|i)\b")
 _LEADS = ("at", "around", "about", "from", "until", "till", "by", "between", "to", "and", "near")
 _ABOUT_MINUTES = 30
 MIDDAY_MINUTES = 120
 
 OPENING = rf"{any_of([*_NAMED, 'quarter'])}\b"
-_24_HOUR_TIME = re.compile(r"(?<![\d:])(?:0\d|1[3-9]|2[0-4]):\d\d(?! ?[ap]\.?m\b)")
+
+# These begin with a literal and look back from it, which lets `re` skip through a text.
+_24_HOUR_TIME = re.compile(r":(?<=(?<![\d:])(?:0\d|1[3-9]|2[0-4]):)\d\d(?! ?[ap]\.?m\b)")
+_UNPADDED_TIME = re.compile(r":(?<=(?<![\d:])[1-9]:)\d\d")
+_MERIDIEM = re.compile(r"m\b(?:(?<=[\d ][ap]m)(?<!i am)|(?<=[\d ][ap]\.m))")
+_SPOKEN_TIMES = ("o'clock", "half past", "in the morning", "in the afternoon", "in the evening")
 _FOUR_DIGIT_TIME = re.compile(
-    r"(?<![\d.,:/$-])0\d[03]0(?![\d/])|\b[12]\d[03]0(?:-[12]\d[03]0\b| ?h(?:ou)?rs)"
-)
-_12_HOUR_TIME = re.compile(
-    r"\d ?[ap]\.?m\b|(?<![\d:])[1-9]:\d\d|o'clock|half past|in the (?:morning|afternoon|evening)"
+    r"0(?:(?<=(?<![\d.,:/$-])0\d[03]0)(?![\d/])|(?<=\b[12]\d[03]0)(?:-[12]\d[03]0\b| ?h(?:ou)?rs))"
 )
 
 
@@ -108,7 +110,11 @@ class Style(NamedTuple):
 
 
 def style_of(folded: str) -> Style:
-    twelve_hour = not _24_HOUR_TIME.search(folded) and _12_HOUR_TIME.search(folded) is not None
+    twelve_hour = not _24_HOUR_TIME.search(folded) and bool(
+        _MERIDIEM.search(folded)
+        or _UNPADDED_TIME.search(folded)
+        or any(map(folded.__contains__, _SPOKEN_TIMES))
+    )
     return Style(twelve_hour, _FOUR_DIGIT_TIME.search(folded) is not None)
 
 

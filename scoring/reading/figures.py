@@ -157,6 +157,13 @@ def read_figure(folded: str, start: int, previous: Figure | None) -> Figure | No
     return Figure(start, end, kind, value * factor, step * factor, unit_size, bool(words), hedge)
 
 
+def with_known_currency(text: str, currency: str) -> str:
+    """Writes "$" over a currency that the tables lack, leaving every other character in its place."""
+    if not currency or re.fullmatch(_MONEY_BEFORE, currency.lower()):
+        return text
+    return text.replace(currency, "$".rjust(len(currency)))
+
+
 def share_scale(folded: str, first: Figure, second: Figure) -> Figure:
     """In "$50-60k" and "$6.3 to $6.4 million", the first figure takes the scale of the second."""
     if second.start - first.end > 5 or folded[first.end : second.start].strip() not in _RANGE_JOINS:

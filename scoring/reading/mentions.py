@@ -31,11 +31,10 @@ def find_in_folded(folded: str) -> list[Mention]:
     position = 0
     while opening := _OPENING.search(folded, position):
         start = opening.start()
-        mention = (
-            read_date(folded, start)
-            or read_clock(folded, start, style)
-            or read_figure(folded, start, previous)
-        )
+        mention: Mention | None = None
+        if folded[start].isalnum():
+            mention = read_date(folded, start) or read_clock(folded, start, style)
+        mention = mention or read_figure(folded, start, previous)
         if mention is None:
             position = start + 1
             continue

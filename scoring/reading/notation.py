@@ -49,8 +49,5 @@ _HEDGES = {phrase: hedge for hedge, phrases in NOTATION["hedges"].items() for ph
 
 def hedge_before(folded: str, start: int) -> str:
     """Whether the words just before `start` say "about", "over" or "under"; "" if they do not."""
-    words = folded[max(0, start - 20) : start].split()
-    if not words:
-        return ""
-    last = words[-1].lstrip("([")
-    return _HEDGES.get(last) or _HEDGES.get(" ".join(words[-2:]), "")
+    head, _, last = folded[start - 20 if start > 20 else 0 : start].rstrip().rpartition(" ")
+    return _HEDGES.get(last.lstrip("([\n")) or _HEDGES.get(f"{head.rpartition(' ')[2]} {last}", "")

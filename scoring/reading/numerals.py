@@ -28,7 +28,7 @@ WORDS = (
 )
 
 _EXPONENT = re.compile(_TIMES_TEN)
-_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", ", '")
+_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", " '")
 
 
 def read_digits(digits: str) -> tuple[float, float]:
@@ -36,7 +36,10 @@ def read_digits(digits: str) -> tuple[float, float]:
 
     Trailing zeros of a whole number count as rounding: 147,000 has a step of 1,000.
     """
-    mantissa, _, exponent = _EXPONENT.sub("e", digits).translate(_PLAIN_DIGITS).partition("e")
+    plain = digits.replace(",", "")
+    if not plain.replace(".", "").isdecimal():
+        plain = _EXPONENT.sub("e", plain).translate(_PLAIN_DIGITS)
+    mantissa, _, exponent = plain.partition("e")
     whole, _, decimals = mantissa.partition(".")
     places = -len(decimals) if decimals else _trailing_zeros(whole)
     scale = 10.0 ** int(exponent) if exponent else 1.0

@@ -4,9 +4,11 @@ Wherever a method takes tags, they are one string with spaces between, and any o
 """
 
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from scoring.reading.clocks import Clock
+from scoring.reading.dates import Date
 from scoring.reading.figures import Figure
 from scoring.reading.mentions import Mention, find_in_folded
 from scoring.reading.notation import fold
@@ -20,6 +22,7 @@ LEFT, RIGHT = -1, 1
 # No look goes further than this, which keeps reading linear even in a text without full stops.
 _REACH = 60
 _END, _UNKNOWN, _CLOCK, _DATE = tags("end"), tags("unknown"), tags("clock"), tags("date")
+_BOUND = tags("link bound")
 _COMMA_IN_BRACKETS = tags("mark comma")
 
 
@@ -36,6 +39,7 @@ class Prose:
         self.spans: list[tuple[int, int]] = [(0, 0)]
         self.mentions: dict[int, Mention] = {}
         self._read_tokens(fold(text), vocabulary)
+        self._read_bounds()
         self._sentences: list[tuple[range, Tags]] = []
         self._all_tags: set[str] = set()
         self._read_sentences()
@@ -107,28 +111,32 @@ class Prose:
         return at
 
     def _read_tokens(self, folded: str, vocabulary: Vocabulary) -> None:
-        """A phrase that begins before a mention may take it in whole: "below zero" holds no figure."""
-        matches = list(WORD.finditer(folded))
-        words = [*(match[0] for match in matches), ""]
-        ahead = find_in_folded(folded)[::-1]
-        done = 0
-        for at, match in enumerate(matches):
-            start, end = match.span()
-            while ahead and ahead[-1].start < end and start >= done:
-                mention = ahead.pop()
-                if mention.start >= done:
+        """Takes the longest phrase at each word. This is the reader's busiest loop, and is kept flat."""
+        pieces = WORD.split(folded)
+        words = [*pieces[1::2], ""]
+        edges = list(accumulate(map(len, pieces)))
+        ends = edges[1::2]
+        ahead = [Date(len(folded), len(folded), ()), *reversed(find_in_folded(folded))]
+        first_word, add_tags, add_span = vocabulary.first_words.get, self.tags.append, self.spans.append
+        done, next_mention = 0, ahead[-1].start
+        for at, (start, end) in enumerate(zip(edges[::2], ends, strict=False)):
+            while next_mention < end:
+                # One that began inside a phrase is part of it: "below zero" holds no figure.
+                if (mention := ahead.pop()).start >= done:
                     self._add_mention(mention)
                     done = mention.end
+                next_mention = ahead[-1].start
             if start < done:
                 continue
-            meaning, entry, last = _UNKNOWN, vocabulary.first_words.get(words[at]), at
+            meaning, entry = _UNKNOWN, first_word(words[at])
             while entry is not None:
-                if entry.tags is not None and not _cuts(matches[last].end(), ahead):
-                    meaning, end = entry.tags, matches[last].end()
-                last += 1
-                entry = entry.following.get(words[last])
-            self.tags.append(_END if "end" in meaning else meaning)
-            self.spans.append((start, end))
+                # No phrase may take part of a mention, as "for a" would of "A$5".
+                if entry.tags is not None and not next_mention < ends[at] < ahead[-1].end:
+                    meaning, end = entry.tags, ends[at]
+                at += 1
+                entry = entry.following.get(words[at])
+            add_tags(meaning)
+            add_span((start, end))
             done = end
         self._add_end(len(folded))
 
@@ -148,6 +156,15 @@ class Prose:
         self.tags.append(_END)
         self.spans.append((position, position))
 
+    def _read_bounds(self) -> None:
+        """In "more than $5" and "under $5" the words only round the figure, and compare nothing."""
+        for at, mention in self.mentions.items():
+            if isinstance(mention, Figure) and mention.hedge in ("over", "under"):
+                if self.has(at - 1, "than") and self.has(at - 2, "bound"):
+                    self.tags[at - 2 : at] = [_BOUND, _BOUND]
+                elif self.has(at - 1, "bound"):
+                    self.tags[at - 1] = _BOUND
+
     def _read_sentences(self) -> None:
         """Also takes `divide` from the commas and semicolons inside brackets, as they part no clauses."""
         start, bracketed = 0, False
@@ -162,8 +179,3 @@ class Prose:
                     bracketed = "open" in found
                 elif bracketed and "divide" in found:
                     self.tags[at] = _COMMA_IN_BRACKETS
-
-
-def _cuts(position: int, ahead: list[Mention]) -> bool:
-    """Whether a phrase that ended here would take part of the next mention, as "for a" would of "A$5"."""
-    return bool(ahead) and ahead[-1].start < position < ahead[-1].end

@@ -16,7 +16,7 @@ from pathlib import Path
 Tags = frozenset[str]
 
 # Hyphens inside a word only part it, so that "top-up" is "top up". Between spaces, one is a dash.
-WORD = re.compile(r"[^\W_]+(?:'t\b|&[a-z]\b)?|'(?:s|d|ve|re|ll)\b|(?<= )-(?= )|[^\w \r'\"“”-]")
+WORD = re.compile(r"([^\W_]+(?:'t\b|&[a-z]\b)?|'(?:s|d|ve|re|ll)\b|(?<= )-(?= )|[^\w \r'\"“”-])")
 _ENTRY_END = re.compile(r"[,\n]")
 _CHOICES = re.compile(r"\{(.*?)\}")
 
@@ -52,7 +52,8 @@ class Vocabulary:
         self.first_words = self._root.following
         for path in paths:
             for names, phrases in tomllib.loads(path.read_text(encoding="utf-8")).items():
-                meaning = tags(names) | hints(tags(names))
+                # An `end` stays the very object that `tags` gives, so that it can be told by identity.
+                meaning = tags(names) if names == "end" else tags(names) | hints(tags(names))
                 for phrase in _spell_out(phrases):
                     self._add(WORD.findall(phrase), meaning)
 

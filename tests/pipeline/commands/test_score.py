@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+
+from scoring.dispatch.suite import SUITE
+from tests.scoring.dispatch.days import DAY
+
+REPLY = SUITE.templates["24_hour"](DAY)
+
+
+def line(name, **changes):
+    return json.dumps({"id": name, "snapshot": DAY, "reply": REPLY, **changes})
+
+
+def score(folder, *arguments, stdin=None):
+    command = [sys.executable, "-X", "importtime", "-m", "pipeline.cli", "score", *arguments]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=folder, check=False)
+    imports = [text.rpartition("|")[2].strip() for text in done.stderr.splitlines() if "import time" in text]
+    assert "scoring.suite" in imports
+    assert not {"dagster", "openai", "anthropic"} & set(imports)
+    messages = [text for text in done.stderr.splitlines() if "import time" not in text]
+    return done.returncode, [json.loads(text) for text in done.stdout.splitlines()], messages
+
+
+def test_every_line_is_scored_whether_it_passes_or_not(tmp_path):
+    lines = [
+        line("object", suite="dispatch", ignored=float("nan")),
+        "",
+        line("text", reply=json.dumps(REPLY)),
+        line("wrong", reply={**REPLY, "headline": "It lost $51,412."}),
+        line("null", reply=None),
+        line("surrogate", reply={**REPLY, "headline": "\ud800"}),
+    ]
+    code, results, _ = score(tmp_path, "-", stdin="\n".join(lines))
+    assert code == 0
+    assert [result["passed"] for result in results] == [True, True, False, False, False]
+    assert results[2]["checks"]["revenue_stated"] == "fail"
+    assert results[2]["scorer_version"] == SUITE.version
+    assert results[2]["findings"] == [
+        {
+            "check": "revenue_stated",
+            "kind": "wrong_sign",
+            "field": "headline",
+            "start": 8,
+            "end": 15,
+            "claimed": "$51,412",
+            "truth": "the revenue for rolling persistence is $51,412",
+        }
+    ]
+
+
+def test_a_bad_line_is_reported_by_number_and_the_rest_are_scored(tmp_path):
+    bad = [
+        "{not json",
+        "[1]",
+        "[" * 100_000,
+        '{"id": "a", "reply": null}',
+        line("b", suite="nonesuch"),
+        line("c", snapshot={"anything": 1}),
+        line("d", snapshot={**DAY, "totals": {}}),
+        line("e", snapshot={**DAY, "prices": {**DAY["prices"], "mean": float("nan")}}),
+    ]
+    content = "\n".join([line("first"), *bad]).encode() + b'\n{"id": "\xff"}\n' + line("last").encode()
+    (tmp_path / "replies.jsonl").write_bytes(content)
+    code, results, messages = score(tmp_path, "replies.jsonl")
+    assert code == 2
+    assert [result["id"] for result in results] == ["first", "last"]
+    assert [text.partition(":")[0] for text in messages[:-1]] == [f"Line {number}" for number in range(2, 11)]
