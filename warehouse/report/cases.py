@@ -4,15 +4,13 @@ import base64
 import gzip
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import groupby, islice
+from operator import attrgetter
 
 import orjson
 
 from warehouse.report.overview import SuiteOverview
 from warehouse.report.queries import Queries
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 CASES_PER_PACK = 50
 MOST_LOCATIONS = 5_000
@@ -63,34 +61,32 @@ def index_json(queries: Queries, suites: Sequence[SuiteOverview]) -> bytes:
                 for run in suite.runs
                 if run.paged
             ],
-            "cases": orjson.Fragment(_only(queries.run("listed_cases", cases_per_pack=CASES_PER_PACK))),
+            "cases": orjson.Fragment(queries.rows("listed_cases", cases_per_pack=CASES_PER_PACK)[0].json),
         }
     )
 
 
 def locations_json(queries: Queries) -> bytes:
-    return _only(queries.run("locations", most=MOST_LOCATIONS)).encode()
+    return str(queries.rows("locations", most=MOST_LOCATIONS)[0].json).encode()
 
 
 def detail_packs(queries: Queries) -> Iterator[str]:
     queries.run("want_shown")
     details = _details(queries)
-    while cases := details.fetchmany(CASES_PER_PACK):
-        yield pack(f"[{','.join(detail for _, detail in cases)}]".encode())
+    while batch := list(islice(details, CASES_PER_PACK)):
+        yield pack(b"[" + b",".join(batch) + b"]")
 
 
-def case_json(queries: Queries, suite: str, case_id: str) -> str | None:
+def case_json(queries: Queries, suite: str, case_id: str) -> bytes | None:
     queries.run("want_one", suite=suite, case_id=case_id)
-    found = _details(queries).fetchone()
-    return found[1] if found else None
+    return next(_details(queries), None)
 
 
-def _details(queries: Queries) -> "DuckDBPyConnection":
-    return queries.run(
-        "case_details", steps_in_all=STEPS_IN_ALL, least_steps=LEAST_STEPS, most_steps=MOST_STEPS
-    )
-
-
-def _only(result: "DuckDBPyConnection") -> str:
-    [(value,)] = result.fetchall()
-    return str(value)
+def _details(queries: Queries) -> Iterator[bytes]:
+    """Each wanted case with its replies. Nesting them in SQL takes twenty times their size in memory."""
+    steps = {"steps_in_all": STEPS_IN_ALL, "least_steps": LEAST_STEPS, "most_steps": MOST_STEPS}
+    cases = {case.place: case for case in queries.stream("case_details", **steps)}
+    for place, replies in groupby(queries.stream("reply_details"), key=attrgetter("place")):
+        case = cases.pop(place)
+        nested = {"plot": orjson.Fragment(case.plot or "null"), "replies": [vars(reply) for reply in replies]}
+        yield orjson.dumps(vars(case) | nested)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from scoring.statistics import wording
 from warehouse.report import cases
@@ -72,6 +72,8 @@ def _render(queries: Queries, limits: cases.Limits | None) -> Iterator[str]:
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("warehouse.report"),
+        # Compiling the templates takes longer than filling them.
+        bytecode_cache=FileSystemBytecodeCache(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -28,9 +28,14 @@ class Queries:
         return self.connection.execute(sql, parameters or None)
 
     def rows(self, name: str, **parameters: object) -> list[Row]:
+        return list(self.stream(name, **parameters))
+
+    def stream(self, name: str, **parameters: object) -> Iterator[Row]:
+        """Rows one at a time. Read them all before the next query."""
         result = self.run(name, **parameters)
         columns = [column[0] for column in result.description]
-        return [Row(**dict(zip(columns, values, strict=True))) for values in result.fetchall()]
+        for values in iter(result.fetchone, None):
+            yield Row(**dict(zip(columns, values, strict=True)))
 
 
 @contextmanager

@@ -130,6 +130,9 @@ def two_models(path):
     home = Home().add_set()
     home.add_run("openai:small", "ppfpjf")
     home.add_run(f"openai:{HOSTILE}", "pfpppf")
+    pair = {"run_a": "run-1", "run_b": "run-2", "cases": 6, "only_a": 1, "only_b": 2}
+    figures = {"difference": -1 / 6, "ci_low": -0.56, "ci_high": 0.32, "p_value": 1, "p_holm": 1}
+    home.add(results.COMPARISONS, suite=SUITE, set_hash=TODAY, **pair, **figures)
     return home.save(path)
 
 

@@ -70,6 +70,19 @@ def test_the_queue_can_be_worked_by_keyboard_alone(page, tmp_path):
     assert [review[2:] for review in rest] == [(None, "", "queue")] * 5
 
 
+def test_going_back_in_the_queue_corrects_a_slip(page, tmp_path):
+    with serving(two_models(tmp_path)) as address:
+        page.goto(f"{address}#reviews")
+        page.locator("[data-run=run-1]").get_by_role("link", name="random queue").click()
+        page.get_by_role("button", name="Overrule").click()
+        expect(page.get_by_text("Random queue: 2 of 6")).to_be_visible()
+        page.go_back()
+        page.get_by_role("button", name="Uphold the fail").click()
+        expect(page.get_by_text("Random queue: 2 of 6")).to_be_visible()
+    slip, correction = stored(tmp_path)
+    assert correction == (slip[0], False, None, "", "queue")
+
+
 def test_a_review_that_was_not_saved_says_so_and_keeps_its_note(page, tmp_path):
     with serving(two_models(tmp_path)) as address:
         page.goto(address + FAILED_REPLY)

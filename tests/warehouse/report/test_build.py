@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from intake.errors import UserError
+from tests.running import cli
 from tests.warehouse.report.homes import BEFORE, HOSTILE, TODAY, Home, two_models, unpacked, visible_text
 from warehouse.report.build import write_report
 from warehouse.report.cases import CASES_PER_PACK, Limits
@@ -50,9 +50,26 @@ def test_a_finding_comes_with_its_span_and_the_true_value(html):
     assert finding["truth"] == "The total is $102."
 
 
-def test_a_folder_with_no_results_is_refused(tmp_path):
-    with pytest.raises(UserError, match="holds no results"):
-        write_report(tmp_path)
+def test_a_comparison_is_a_sentence_that_leads_to_its_cases(html):
+    assert "No difference shown between <b>openai:small</b> and <b>openai:&lt;/script&gt;" in html
+    assert 'href="#disagreements?run=run-1&amp;other=run-2">See the 3 cases' in html
+
+
+@pytest.mark.parametrize("command", ["report", "review"])
+def test_a_folder_with_no_results_is_refused(tmp_path, command):
+    done = cli(command, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "holds no results" in done.stderr
+
+
+@pytest.mark.slow
+def test_five_thousand_replies_with_their_traces_can_be_mailed(tmp_path):
+    size = ("--cases", 1000, "--repeats", 5)
+    assert cli("run", "--suite", "search", "--model", "template:faulty", *size, cwd=tmp_path).returncode == 0
+    report = tmp_path / "results" / "report.html"
+    cases = unpacked(report.read_text(encoding="utf-8"), "index")["cases"]
+    assert sum(len(case["replies"]) for case in cases) == 5_000
+    assert report.stat().st_size < 10_000_000
 
 
 def test_a_home_stopped_by_a_check_says_so(tmp_path):

@@ -78,7 +78,10 @@ function drawRates(chart, lines) {
     margin: { l: 10, r: 22, t: split ? 28 : 0, b: 28 },
     showlegend: split,
     xaxis: { ...AXIS, range: [-0.006, 1.006], dtick: 0.25, tickformat: ".0%" },
-    yaxis: { visible: false, fixedrange: true, range: [lines.length - 0.5, -0.6] },
+    yaxis: {
+      ...AXIS, range: [lines.length - 0.5, -0.6], tickvals: lines.map((_, row) => row), showticklabels: false,
+      gridcolor: colour("edge"), griddash: "1px,3px",
+    },
     annotations: names,
   });
 }

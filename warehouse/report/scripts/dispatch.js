@@ -87,5 +87,6 @@ function dispatchEvidence(detail) {
   });
   const day = new Date(snapshot.date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
   const drawing = () => drawDay(slots.chart, detail.plot, snapshot);
-  return { node, title: `${day}, ${snapshot.region}`, draw: () => keepDrawn(slots.chart, drawing) };
+  const title = snapshot.region === "GENERATED" ? `${day}, generated prices` : `${day}, ${snapshot.region}`;
+  return { node, title, draw: () => keepDrawn(slots.chart, drawing) };
 }

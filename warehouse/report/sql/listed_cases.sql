@@ -17,5 +17,5 @@ WITH listed AS (
 SELECT coalesce(to_json(list(
     {suite: suite, id: case_id, edge: edge, labels: labels, pack: place // $cases_per_pack, replies: replies}
     ORDER BY place
-)), '[]')
+)), '[]') AS json
 FROM listed

@@ -7,5 +7,5 @@ WITH sampled AS (
     ORDER BY hash(x, y)
     LIMIT $most
 )
-SELECT to_json({total: coalesce(max(total), 0), shown: coalesce(list(json_array(x, y, name, places)), [])})
+SELECT to_json({total: coalesce(max(total), 0), shown: coalesce(list(json_array(x, y, name, places)), [])}) AS json
 FROM sampled
