@@ -151,10 +151,11 @@ class _Batching:
         for remote in await self._read(lambda: self._api.candidates(pending)):
             if remote.id in known:
                 continue
-            # A label is proof. Without one, only the results show whose batch it is.
-            if remote.metadata or not (await self._outcome(remote.id))[1].keys().isdisjoint(
-                pending.items_by_id()
-            ):
+            if remote.metadata:
+                return remote.id
+            # Without a label, only the results show whose batch it is.
+            _, answers = await self._wait_for_results(remote.id)
+            if answers.keys() & pending.items_by_id().keys():
                 return remote.id
         return None
 
@@ -163,7 +164,7 @@ class _Batching:
         pending.save(self._book.state_dir)
         self.submitted.append(pending)
 
-    async def _outcome(self, batch_id: str) -> tuple[RemoteBatch, dict[str, Answer]]:
+    async def _wait_for_results(self, batch_id: str) -> tuple[RemoteBatch, dict[str, Answer]]:
         self._book.report(f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up.")
         wait_s = _FIRST_POLL_S
         while not (remote := await self._read(lambda: self._api.look_up(batch_id))).ended:
@@ -173,7 +174,7 @@ class _Batching:
 
     async def _collect(self, pending: PendingBatch) -> None:
         batch_id = str(pending.batch_id)
-        remote, answers = await self._outcome(batch_id)
+        remote, answers = await self._wait_for_results(batch_id)
         missing = self._api.missing_result(remote)
         recorded = self._book.recorded(batch_id)
         for item_id, item in pending.items_by_id().items():
