@@ -24,9 +24,7 @@ def check_amount(passage: Passage, at: int) -> None:
     objections = {fact: _objection(passage, words, fact) for fact in passage.matches[at]}
     passage.accepted[at] = [fact for fact, objection in objections.items() if objection is None]
 
-    if not passage.accepted[at] and words.figure.kind == "number" and _is_loose_number(passage, words):
-        passage.mark(at, "present")
-    elif passage.accepted[at]:
+    if passage.accepted[at]:
         said_of_something = any(fact.trade or fact.topic.hints & words.near for fact in passage.accepted[at])
         passage.mark(at, "supported" if said_of_something else "present")
         check_range_ends(passage, words)
@@ -43,10 +41,8 @@ def states_revenue(passage: Passage) -> bool:
     revenues = (passage.facts.revenue, passage.facts.net_revenue)
     for at, accepted in passage.accepted.items():
         figure = passage.figures[at]
-        close = [
-            fact for fact in revenues if figure.kind in ("money", "number") and figure.states(fact.value)
-        ]
-        if not close:
+        close = [fact for fact in revenues if figure.states(fact.value)]
+        if not close or figure.kind not in ("money", "number"):
             continue
         words = wording_of(passage, at)
         if all(_objection(passage, words, fact) for fact in close):
@@ -79,43 +75,33 @@ def _report(passage: Passage, at: int, objections: dict[Fact, Objection]) -> Non
     passage.contradict(kind, at, truth, check="revenue_stated" if wrong_result else "attributed")
 
 
-def _is_loose_number(passage: Passage, words: Wording) -> bool:
-    """A whole number with no unit says too little to be held to a label, or to more than its digits."""
-    figure = words.figure
-    if figure.step < 1 or abs(figure.value) >= 1000:
-        return False
-    return bool(passage.facts.matching(figure._replace(hedge="about"))) and not has(words.label, SUBJECTS)
-
-
 def _is_incidental(passage: Passage, words: Wording) -> bool:
-    """Zero as a threshold, the year, a count from the snapshot, a block's place in its list, a bare hour."""
-    day, figure = passage.facts.day, words.figure
+    """Whether a figure that is no fact may be no claim either."""
+    figure = words.figure
     if figure.value == 0:
-        return bool(figure.hedge) or figure.kind == "number"
+        return bool(figure.hedge) or figure.kind == "number"  # "Close to zero"
     if (figure.value == 1 and figure.in_words) or (figure.value in (1, 100) and "each" in words.near):
         return True  # "$60 for one megawatt-hour", "95 of every 100 dollars"
-    if figure.kind != "number" or figure.value < 0:
-        return False
-    if figure.value in range(_HOURS_ON_A_DIAL + 1) and _stands_bare(passage, words.at):
+    return figure.kind == "number" and figure.value > 0 and _is_harmless_number(passage, words)
+
+
+def _is_harmless_number(passage: Passage, words: Wording) -> bool:
+    """A number with no unit says little. It may be an hour, a block's place, part of the date, or a count."""
+    day, figure, at = passage.facts.day, words.figure, words.at
+    counts_nothing = not passage.has(at + 1, "unknown") or passage.has(at - 1, "at")
+    if figure.value in range(_HOURS_ON_A_DIAL + 1) and counts_nothing:
+        return True
+    places = range(max(len(day.charging), len(day.selling), len(day.comparison)) + 1)
+    of_the_day = (*day.date.timetuple()[:3], 24, day.interval_minutes, passage.facts.intervals)
+    if figure.value in places or figure.value in of_the_day:
         return True
     low, high = figure.size_range()
     counts = (day.totals.cycles, day.battery.cycle_limit or 0, day.prices.negative_intervals)
-    places = range(1, max(len(day.charging), len(day.selling), len(day.comparison)) + 1)
-    exact = (
-        day.date.year,
-        day.date.month,
-        day.date.day,
-        day.interval_minutes,
-        passage.facts.intervals,
-        24,
-        *places,
-    )
-    return figure.value in exact or any(low <= count <= high for count in counts)
-
-
-def _stands_bare(passage: Passage, at: int) -> bool:
-    """Whether a small number counts nothing, and so may be an hour or an item's number."""
-    return not passage.has(at + 1, "unknown") or passage.has(at - 1, "at")
+    if any(low <= count <= high for count in counts):
+        return True
+    # "A 26 handle", "it would win about 85": a fact's leading digits, with no label to hold it to.
+    loose = figure.step >= 1 and figure.value < 1000 and not has(words.label, SUBJECTS)
+    return loose and bool(passage.facts.matching(figure._replace(hedge="about")))
 
 
 def _nearest(passage: Passage, figure: Figure) -> str:

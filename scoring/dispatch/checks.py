@@ -7,7 +7,7 @@ from scoring.dispatch.amounts import check_amount, states_revenue
 from scoring.dispatch.comparisons import check_comparisons, check_negative_prices
 from scoring.dispatch.counts import check_counts
 from scoring.dispatch.day import read_day
-from scoring.dispatch.facts import Facts, facts_of
+from scoring.dispatch.facts import SIDE_NAMES, Facts, facts_of
 from scoring.dispatch.passage import FIELD_SIDES, Passage
 from scoring.dispatch.rankings import check_ranks
 from scoring.dispatch.strategies import check_own_strategy
@@ -21,8 +21,8 @@ FIELDS = ("headline", "charging", "selling", "economics", "comparison")
 REVENUE_FIELDS = ("headline", "economics")
 LEAST_WORDS, MOST_WORDS = 90, 270
 
-# Three times what a whole reply of the most words takes. A longer field fails `length`, and is read no further.
-MAX_FIELD_CHARACTERS = 6_000
+# Twice what the longest reply allowed takes in all. A longer field fails `length`, and is read no further.
+MAX_FIELD_CHARACTERS = 4_000
 
 
 class _Reading(NamedTuple):
@@ -84,9 +84,24 @@ def _read(field: str, text: str, facts: Facts) -> _Reading:
 
     delivers = states_revenue(passage) if field in REVENUE_FIELDS else gives_a_time
     findings = sorted(passage.findings, key=lambda finding: finding.start)
+    mistimed = not gives_a_time or any(finding.check == f"{field}_times" for finding in findings)
+    if findings and mistimed and _is_of_the_other_side(passage):
+        # That fails the field's times. To blame each figure too would count one mistake many times.
+        findings = [finding for finding in findings if finding.kind not in ("wrong_block", "wrong_quantity")]
     # A later verdict on a span replaces an earlier one, as when a figure shows its range to be wrong.
     claims = tuple(sorted({claim.start: claim for claim in passage.claims}.values()))
     return _Reading(tuple(findings), claims, delivers)
+
+
+def _is_of_the_other_side(passage: Passage) -> bool:
+    """Whether `charging` names more selling blocks than charging ones, or the reverse."""
+    if passage.side is None:
+        return False
+    clocks = passage.clocks.values()
+    named = {
+        side: sum(bool(passage.facts.trades_named(clock, side)) for clock in clocks) for side in SIDE_NAMES
+    }
+    return named[passage.side] < max(named.values())
 
 
 def _check_dates(passage: Passage) -> None:

@@ -1,7 +1,7 @@
 """Comparisons. One is contradicted only if it is false on every reading of its two sides."""
 
-from scoring.dispatch.blocks import in_part_of_day, trades_described, trades_meant
-from scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact
+from scoring.dispatch.anchors import in_part_of_day, trades_described, trades_meant
+from scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact, Trade
 from scoring.dispatch.passage import Passage
 from scoring.dispatch.rankings import strategies_compared
 from scoring.reading.prose import LEFT, RIGHT
@@ -19,6 +19,8 @@ def check_comparisons(passage: Passage) -> None:
         pivot = at if passage.has(at, "direct") else passage.find(at, RIGHT, "than", f"{_SIDE_EDGE} figure")
         if pivot and (bound := passage.figures.get(pivot + 1)) and bound.hedge:
             continue  # "Above $100" only rounds a figure.
+        if passage.is_question(at):
+            continue
         sides = strategies_compared(passage, at, pivot)
         # A better price is a lower one to a buyer and a higher one to a seller.
         if sides is None and not passage.has(at, "of_merit"):
@@ -100,10 +102,10 @@ def _first_side(passage: Passage, at: int) -> list[Fact]:
             return []
     latest: dict[str, list[Fact]] = {}
     for place in passage.walk(at, LEFT, "more less"):
-        if facts := passage.accepted.get(place):
-            # Without a comma to go by, the subject may be any figure of the clause.
-            if facts[0].topic.kind not in latest or not has(passage.between(place, at), "divide"):
-                latest.setdefault(facts[0].topic.kind, []).extend(facts)
+        facts = passage.accepted.get(place)
+        # Without a comma to go by, the subject may be any figure of the clause.
+        if facts and (facts[0].topic.kind not in latest or "divide" not in passage.between(place, at)):
+            latest.setdefault(facts[0].topic.kind, []).extend(facts)
     return [fact for facts in latest.values() for fact in facts]
 
 
@@ -141,47 +143,48 @@ def _described(passage: Passage, at: int, words: set[str], other_side: list[Fact
 
 
 def _blocks_compared(passage: Passage, at: int) -> Sides | None:
-    """ "The second charge was cheaper, at $11": than a block that the field has already named."""
-    if passage.side is None or not passage.has(passage.beside(at, RIGHT, "link whole"), "figure mark end"):
-        return None
-    if not passage.has(at, "of_price"):
+    """As in "the second charge was cheaper, at $11": than a block that the field has already named."""
+    ends_its_phrase = passage.has(passage.beside(at, RIGHT, "link whole"), "figure mark end")
+    if not (passage.side and passage.has(at, "of_price") and ends_its_phrase):
         return None
     figure = passage.find(at, RIGHT, "figure", "break and unknown clock")
     given = [fact for fact in passage.accepted.get(figure or 0, ()) if fact.trade]
-    subjects = {fact.trade for fact in given}
-    if not given:
-        described = trades_described(passage, at, passage.gather(at, LEFT, "divide"))
-        subjects = {*(described or trades_meant(passage, at, "")[0])}
-    earlier = {trade for place, trades in passage.trades_at.items() if place < at for trade in trades}
-    earlier |= {
-        fact.trade for place, facts in passage.accepted.items() if place < at for fact in facts if fact.trade
+    subjects: set[Trade | None] = {fact.trade for fact in given} or {
+        *(
+            trades_described(passage, at, passage.gather(at, LEFT, "divide"))
+            or trades_meant(passage, at, "")[0]
+        )
     }
+    earlier = {trade for place in range(at) for trade in _trades_at(passage, place)} - subjects
     # The words may as well be about the block's cost, unless a price comes with them.
     kinds = {"price"} if given and given[0].topic.kind == "price" else {"price", "money"}
-    in_blocks = [fact for fact in passage.facts.all if fact.trade and fact.topic.kind in kinds]
-    if not earlier - subjects:
-        return None
-    return [f for f in in_blocks if f.trade in subjects], [
-        f for f in in_blocks if f.trade in earlier - subjects
+    facts = [fact for fact in passage.facts.all if fact.trade and fact.topic.kind in kinds]
+    return [fact for fact in facts if fact.trade in subjects], [
+        fact for fact in facts if fact.trade in earlier
     ]
 
 
+def _trades_at(passage: Passage, at: int) -> list[Trade]:
+    """The blocks that a time names, or that a figure belongs to."""
+    return passage.trades_at.get(at) or [fact.trade for fact in passage.accepted.get(at, ()) if fact.trade]
+
+
 def check_negative_prices(passage: Passage) -> None:
-    """ "Prices dipped below zero" and "no price was negative", said of the day without a figure."""
+    """Checks "prices dipped below zero" and "no price was negative", said of the day without a figure."""
     count = passage.facts.day.prices.negative_intervals
     for at in passage.having("negative positive"):
         item = passage.around(at, "divide")
         clause = item | passage.gather(at, LEFT, "break")
-        if not has(item, "price intervals market") or has(item, "number") or passage.has(at, "deduct"):
-            continue
+        of_prices = has(item, "price intervals market") and not passage.has(at, "deduct")
         if (
-            has(clause, "would revenue general")
-            or passage.text[passage.spans[passage.sentence(at).stop][0] :][:1] == "?"
+            not of_prices
+            or "number" in item
+            or has(clause, "would revenue general")
+            or passage.is_question(at)
         ):
             continue
         says_some = ("not" in clause) == passage.has(at, "positive")
-        of_whole_day = has(item, "not whole") and not has(
-            clause, "buy sell clock part block blocks mean turn idle"
-        )
-        if (says_some and count == 0) or (not says_some and count > 0 and of_whole_day):
+        narrowed = has(clause, "buy sell clock part block blocks mean turn idle")
+        says_none = not says_some and has(item, "not whole") and not narrowed
+        if (says_some and count == 0) or (says_none and count > 0):
             passage.contradict("wrong_direction", at, f"intervals with a negative price: {count}")

@@ -11,6 +11,7 @@ _NOUNS = "blocks block ~deals deal cycles intervals strategies"
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 _ITEM_EDGE = "divide pause open"
 _MOST_MODIFIERS = 3
+_TOKENS_AHEAD = 60
 # Words that leave a count as one of all the blocks, and words that narrow it to some.
 _PLAIN = "link plain buy sell ~self whole there blocks block deals deal cycles would ~strategy"
 _NARROWING = "turn part clock negative loss in before after"
@@ -26,7 +27,7 @@ def check_counts(passage: Passage) -> set[int]:
 
 
 def _check_count_word(passage: Passage, at: int, figure: Figure) -> None:
-    """ "It charged twice", "a single sale". But "once" is often "after", and "twice" often a ratio."""
+    """Checks "it charged twice" and "a single sale". But "once" is often "after", and "twice" a ratio."""
     verb = passage.beside(at, LEFT, "link done")
     if passage.has(at, "single"):
         _check_number(passage, at, figure)
@@ -65,32 +66,25 @@ def _noun_counted(passage: Passage, at: int) -> int | None:
         return noun if noun and noun - total <= _MOST_MODIFIERS else None
     label = passage.beside(at, LEFT, "pause link")
     listed = passage.has(label, "blocks deals cycles intervals") and passage.has(at + 1, "end divide")
-    return (
-        label if listed and (passage.has(label, "cycles") or "pause" in passage.between(label, at)) else None
-    )
+    tied = passage.has(label, "cycles") or "pause" in passage.between(label, at)
+    return label if listed and tied else None
 
 
 def _counts_negative_prices(passage: Passage, at: int, noun: int) -> bool:
-    """ "17 negative periods" counts intervals, while "three blocks at negative prices" does not."""
-    if not passage.has(noun, "intervals"):
-        return (
-            passage.has(noun, "period times")
-            and (
-                "negative" in passage.between(at, noun)
-                or has(passage.gather(at, LEFT, "divide buy sell"), "negative")
-            )
-            and not has(passage.near(at), "buy sell")
-        )
-    if "negative" in passage.sentence_tags(at):
-        return True
-    earlier = passage.sentence_tags(passage.sentence(at).start - 1)
-    return "negative" in earlier and not has(passage.sentence_tags(at), "buy sell clock")
+    """Whether it counts intervals, as "17 negative periods" does and "three sales at negative prices" not."""
+    sentence = passage.sentence_tags(at)
+    if passage.has(noun, "intervals"):
+        earlier = passage.sentence_tags(passage.sentence(at).start - 1)  # "There were 22 such half-hours."
+        return "negative" in sentence or ("negative" in earlier and not has(sentence, "buy sell clock"))
+    said = passage.between(at, noun) | passage.gather(at, LEFT, "divide buy sell")
+    return passage.has(noun, "period times") and "negative" in said and not has(passage.near(at), "buy sell")
 
 
 def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
     day, near = passage.facts.day, passage.near(at)
     low, high = figure.size_range()
     whole = figure.step >= 1
+    rounds = len(day.charging) if len(day.charging) == len(day.selling) else 0
     if whole:
         # A whole number of cycles is a loose count: 1.8 cycles are "two".
         low, high = min(low, figure.value - 0.5), max(high, figure.value + 0.5)
@@ -98,12 +92,7 @@ def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
         passage.mark(at, "supported")
     elif whole and figure.value < day.totals.cycles and has(near, "turn part clock each would"):
         passage.mark(at, "present")  # "One cycle in the morning"
-    elif (
-        figure.value == len(day.charging) == len(day.selling)
-        and "full" not in near
-        and figure.value < 2 * day.totals.cycles
-        and not figure.hedge
-    ):
+    elif figure.value == rounds < 2 * day.totals.cycles and "full" not in near and not figure.hedge:
         passage.mark(at, "present")  # Each charge with its sale may be called a cycle.
     else:
         passage.contradict("wrong_count", at, f"the battery did {write_number(day.totals.cycles)} cycles")
@@ -146,7 +135,7 @@ def _check_blocks(passage: Passage, at: int, noun: int, figure: Figure) -> None:
 
 
 def _is_count(figure: Figure, count: int) -> bool:
-    """ "Over" is no hedge here: charging is spread "over nine blocks"."""
+    """The word "over" is no hedge here: charging is spread "over nine blocks"."""
     if figure.hedge in ("", "over"):
         return figure.value == count
     low, high = figure.size_range()
@@ -175,7 +164,7 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     if passage.has(last + 1, "whole") and "turn" not in before:
         return True  # "Six blocks in all"
     if passage.has(at - 1, "definite"):
-        # "Two of the five sales" and "from its five sales" count them all; "the two sales that paid" does not.
+        # "Two of the five sales" and "its five sales." count them all; "the two sales that paid" does not.
         if passage.has(at - 2, "of"):
             return not passage.has(last + 1, "ties pronoun part after before clock")
         return passage.has(at - 1, "possessor") and passage.has(last + 1, "end mark") and "turn" not in before
@@ -183,7 +172,7 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
         return False
     if _goes_with_totals(passage, at, noun) and not has(before | after, "turn part clock not"):
         return True
-    if has(before, f"{_NARROWING} not") or has(after, _NARROWING) or _is_added_to(passage, at, noun):
+    if has(before, f"{_NARROWING} not") or has(after, _NARROWING) or _is_added_to(passage, at, noun, figure):
         return False
     if figure.value == 1 and ("only" not in before | passage.tags[at] or "unknown" in before):
         return False
@@ -197,7 +186,7 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
 
 
 def _goes_with_totals(passage: Passage, at: int, noun: int) -> bool:
-    """ "Six sales averaged $87", with the whole day's figure, and "four charges and four sales"."""
+    """As in "six sales averaged $87", with the whole day's figure, and "four charges and four sales"."""
     sides = _sides_counted(passage, at, noun)
     figure = passage.find(noun, RIGHT, "figure", "break")
     if figure is None or passage.has(at - 1, "of"):
@@ -208,27 +197,23 @@ def _goes_with_totals(passage: Passage, at: int, noun: int) -> bool:
     return bool(facts) and all(fact.trade is None and fact.topic.side in sides for fact in facts)
 
 
-def _is_added_to(passage: Passage, at: int, noun: int) -> bool:
-    """Whether other counts make up the rest, as in "two at night and three by day"."""
-    sides = _sides_counted(passage, at, noun)
-    missing = (
-        sum(len(passage.facts.trades[side]) for side in sides) - passage.figures[at].value
-        if at in passage.figures
-        else 0
-    )
-    for other, figure in passage.figures.items():
-        if other == at or figure.kind != "number" or passage.has(other + 1, "of"):
+def _is_added_to(passage: Passage, at: int, noun: int, figure: Figure) -> bool:
+    """Whether another count makes up the rest, as in "two at night and three by day"."""
+    sides, sentence = _sides_counted(passage, at, noun), passage.sentence(at)
+    missing = sum(len(passage.facts.trades[side]) for side in sides) - figure.value
+    for other in range(sentence.start, min(sentence.stop + _TOKENS_AHEAD, len(passage.tags))):
+        if other == at or not passage.has(other, "number") or passage.has(other + 1, "of"):
             continue
         other_noun = _noun_counted(passage, other)
         if other_noun and passage.has(other_noun, "cycles intervals strategies"):
             continue
+        if other > at and 1 < passage.figures[other].value == missing:
+            return True
         alike = (
             _sides_counted(passage, other, other_noun) == sides
             if other_noun
             else passage.has(other - 1, "and")
         )
-        if (alike and other in passage.sentence(at)) or (
-            figure.value == missing and figure.value > 1 and other > at
-        ):
+        if alike and other in sentence:
             return True
     return False

@@ -124,6 +124,13 @@ class Facts:
     def of_trade(self, trade: Trade) -> list[Fact]:
         return [fact for fact in self.all if fact.trade == trade]
 
+    def figure_of(self, side: str | None, trade: Trade | None, kind: str) -> Fact | None:
+        """The energy, price or money of one block, or of a whole side."""
+        wanted = (side, trade, kind)
+        return next(
+            (fact for fact in self.all if (fact.topic.side, fact.trade, fact.topic.kind) == wanted), None
+        )
+
     def trades_named(self, clock: Clock, side: str) -> list[Trade]:
         """The blocks that hold a time, or that a range covers if both of its ends are in blocks."""
         fitting = clock.within(self._periods[side])

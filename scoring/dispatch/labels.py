@@ -66,7 +66,9 @@ def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> boo
         return False
     if has(said, "peak low"):
         # "Its highest price" may be that of the best block, which "the day's highest price" is not.
-        return fact.trade is not None and "superlative" in words.label and not has(words.near, "whole market")
+        of_a_trade = has(words.near, "~self buy sell cost earn") or has(words.sentence, "deal block")
+        of_the_day = has(words.near, "whole market")
+        return fact.trade is not None and "superlative" in words.label and of_a_trade and not of_the_day
     # A block's price is the market's price in that block, and its income is its revenue.
     if fact.trade is not None and said <= {"market", "revenue"} and has(words.sentence, OF_SOME_BLOCK):
         return True
@@ -113,7 +115,7 @@ def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
 
 
 def _is_told_as_result(passage: Passage, words: Wording) -> bool:
-    """ "$5 was left after fixed costs", "$5 after paying for power", and a headline's "it earned $5"."""
+    """As in "$5 was left after fixed costs", "$5 after paying for power", or a headline's "it earned $5"."""
     if "kept" in words.near and "fixed" in words.sentence and not passage.find(words.at, RIGHT, "money"):
         return True
     following = passage.beside(words.at, RIGHT, "link earn")
@@ -175,7 +177,7 @@ def _stage_said(passage: Passage, words: Wording) -> str | None:
 
 
 def _is_left_by_fixed_costs(passage: Passage, words: Wording) -> bool:
-    """ "After fixed costs, it kept $5": the last sum of such a sentence is the one that remains."""
+    """In "after fixed costs, it kept $5", the sentence's last sum is the one that remains."""
     at = words.at
     fixed = passage.find(at, LEFT, "fixed")
     if fixed is None or passage.find(at, RIGHT, "money") or "not" in words.sentence:

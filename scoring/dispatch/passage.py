@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
+from scoring.reading.clocks import Clock
 from scoring.reading.figures import Figure, with_known_currency
 from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
 from scoring.reading.vocabulary import Vocabulary
@@ -16,6 +17,8 @@ FIELD_SIDES = {"charging": BUY, "selling": SELL}
 PHRASE_EDGE = "figure divide comma close"
 # Words that show a sentence to be about a block and not the whole day.
 OF_SOME_BLOCK = "clock part turn block blocks deal number once"
+# Nouns that name an extreme when they follow its price or its time, as in "the $320 high".
+EXTREME_NOUNS = {"peak": "peak_noun", "low": "low_noun"}
 
 
 class Objection(NamedTuple):
@@ -44,6 +47,7 @@ class Passage(Prose):
         self.side = FIELD_SIDES.get(field)
         self.facts = facts
         self.figures = {at: mention for at, mention in self.mentions.items() if isinstance(mention, Figure)}
+        self.clocks = {at: mention for at, mention in self.mentions.items() if isinstance(mention, Clock)}
         self.matches = {at: facts.matching(figure) for at, figure in self.figures.items()}
         self.accepted: dict[int, list[Fact]] = {}
         self.trades_at: dict[int, list[Trade]] = {}

@@ -3,7 +3,7 @@
 from scoring.dispatch.day import PERFECT_FORESIGHT
 from scoring.dispatch.facts import REVENUE, Fact
 from scoring.dispatch.passage import Passage
-from scoring.dispatch.strategies import (
+from scoring.dispatch.subjects import (
     hinted_in,
     is_object,
     main_clause_before,
@@ -42,25 +42,28 @@ def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[l
         if "strategy" not in passage.sentence_tags(at):
             return None
     elif passage.field == "comparison" and _has_no_second_side(passage, at, pivot):
-        # "The timetable did better": than the day's strategy, or than one that was just named.
-        if not has(passage.sentence_tags(at), "strategy strategies"):
-            return None
-        if not _named_before(passage, at) and (named_after := named_in(passage.gather(at, RIGHT, "break"))):
-            subjects = named_after if "would" in passage.sentence_tags(at) else subjects | named_after
-        earlier = passage.sentence_tags(passage.sentence(at).start - 1)
-        objects = previous_subjects(passage, at) | hinted_in(earlier | passage.sentence_tags(at))
-        if (
-            (name := passage.find(at, LEFT, "strategy"))
-            and subjects == {own}
-            and passage.find(name, LEFT, "contrast", "divide")
-        ):
-            objects = named_in(passage.tags[name])  # "Against the timetable: behind"
-        if own not in subjects and own != PERFECT_FORESIGHT:
-            objects.discard(PERFECT_FORESIGHT)
+        subjects, objects = _sides_understood(passage, at, subjects)
     else:
         return None
     revenues = passage.facts.about(REVENUE)
     return [f for f in revenues if f.strategy in subjects], [f for f in revenues if f.strategy in objects]
+
+
+def _sides_understood(passage: Passage, at: int, subjects: set[str]) -> tuple[set[str], set[str]]:
+    """In "the timetable did better" it is than the day's strategy, or than one that was just named."""
+    own, sentence = passage.facts.day.strategy, passage.sentence_tags(at)
+    if not has(sentence, "strategy strategies"):
+        return set(), set()
+    name = passage.find(at, LEFT, "strategy")
+    if name and subjects == {own} and passage.find(name, LEFT, "contrast", "divide"):
+        return subjects, named_in(passage.tags[name])  # "Against the timetable: behind"
+    if not name and (named_after := named_in(passage.gather(at, RIGHT, "break"))):
+        # "It would have done better on the timetable."
+        subjects = named_after if "would" in sentence else subjects | named_after
+    earlier = passage.sentence_tags(passage.sentence(at).start - 1)
+    objects = previous_subjects(passage, at) | hinted_in(earlier | sentence)
+    # Nobody bothers to say that another strategy did worse than perfect foresight.
+    return subjects, objects if own in (*subjects, PERFECT_FORESIGHT) else objects - {PERFECT_FORESIGHT}
 
 
 def _is_only_hinted(passage: Passage, pivot: int) -> bool:
@@ -115,7 +118,7 @@ def subjects_of(passage: Passage, at: int) -> set[str]:
 
 
 def check_ranks(passage: Passage) -> None:
-    """ "Came last". First may also mean first of the strategies that can really be run."""
+    """Checks "came last" and the like. First may also mean first of the strategies that can really be run."""
     revenues = passage.facts.revenues
     ranked = sorted(revenues.values(), reverse=True)
     places = {"rank_last": ranked[-1:], "rank_second": ranked[1:2], "rank_first": ranked[:2]}
@@ -125,9 +128,8 @@ def check_ranks(passage: Passage) -> None:
             continue
         subjects = subjects_of(passage, at) | named_in(passage.gather(at, RIGHT, "divide direct"))
         if not _named_before(passage, at):
-            subjects |= named_in(
-                passage.gather(at, RIGHT, "break direct")
-            )  # "Last of the three: the timetable"
+            # "Last of the three: the timetable"
+            subjects |= named_in(passage.gather(at, RIGHT, "break direct"))
         allowed = next(allowed for place, allowed in places.items() if passage.has(at, place))
         if any(revenues.get(subject) in allowed for subject in subjects):
             passage.mark(at, "supported")

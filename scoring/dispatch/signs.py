@@ -80,7 +80,7 @@ def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> b
 
 
 def _is_paying(passage: Passage, at: int) -> bool:
-    """ "The plant paid $5 to charge". Opening a phrase, or after "was", "paid" may be the passive."""
+    """As in "the plant paid $5 to charge". Opening a phrase, or after "was", "paid" may be the passive."""
     verb = passage.beside(at, LEFT, "link ratio")
     if not passage.has(verb, "pays") or not (passage.has(at + 1, "result") and passage.has(at + 2, "~buy")):
         return False

@@ -1,75 +1,20 @@
 """Whether a result is said of the strategy that earned it, and the day of the strategy that ran it."""
 
-from collections.abc import Iterator, Set
-
 from scoring.dispatch.day import PERFECT_FORESIGHT, STRATEGY_NAMES, strategy_name
 from scoring.dispatch.facts import NET_REVENUE, SHARE, Fact
 from scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
+from scoring.dispatch.subjects import (
+    ADJACENT_TOKENS,
+    hinted_in,
+    is_object,
+    main_clause_before,
+    maybe_described,
+    named_in,
+    previous_subjects,
+)
 from scoring.dispatch.wording import Wording
 from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import has
-
-_SENTENCES_REMEMBERED = 3
-_ADJACENT_TOKENS = 4
-
-
-def named_in(found: Set[str]) -> set[str]:
-    return {strategy for strategy in STRATEGY_NAMES if strategy in found}
-
-
-def hinted_in(found: Set[str]) -> set[str]:
-    return {strategy for strategy in STRATEGY_NAMES if f"~{strategy}" in found}
-
-
-def is_object(passage: Passage, at: int) -> bool:
-    """Whether a strategy is named as what another is measured against, or as what was lacking."""
-    for place in passage.walk(at, LEFT):
-        if passage.has(place, "with"):
-            return False
-        if passage.has(place, "direct than not of contrast"):
-            return True
-        if not passage.has(place, "link unknown ~strategy turn") or at - place > _ADJACENT_TOKENS:
-            break
-    return False
-
-
-def main_clause_before(passage: Passage, at: int) -> Iterator[int]:
-    """The tokens to the left, without an aside that has closed: "The timetable, which cannot adapt, made"."""
-    resume = at
-    for place in passage.walk(at, LEFT):
-        if place < resume:
-            yield place
-            opening = passage.has(place, "comma") and passage.find(place, LEFT, "relative", "comma figure")
-            if opening and passage.has(opening - 1, "comma"):
-                resume = opening - 1
-
-
-def previous_subjects(passage: Passage, at: int) -> set[str]:
-    """Whom a sentence without a named subject may be about: the day's strategy, or one lately named."""
-    own, start = passage.facts.day.strategy, passage.sentence(at).start
-    for _ in range(_SENTENCES_REMEMBERED):
-        if start <= 1:
-            break
-        earlier, start = passage.sentence_tags(start - 1), passage.sentence(start - 1).start
-        if "~strategy" in earlier:
-            opening = passage.tags[passage.beside(start - 1, RIGHT, "link pause")]
-            return {own, *(named_in(opening) if "name" in opening else hinted_in(earlier))}
-    return {own}
-
-
-def maybe_described(passage: Passage, at: int) -> set[str]:
-    """The other strategies that the field never names, if unknown words before `at` could be describing one.
-
-    So "the naive method made $5" is let be, rather than pinned on the strategy named before it.
-    """
-    name = passage.find(at, LEFT, "strategy", "divide more less figure result")
-    if name and not is_object(passage, name):
-        return set()
-    if "unknown" not in passage.gather(at, LEFT, "name") | passage.gather(at, RIGHT, "divide strategy"):
-        return set()
-    return {
-        name for name in STRATEGY_NAMES if name != passage.facts.day.strategy and not passage.having(name)
-    }
 
 
 def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
@@ -82,22 +27,24 @@ def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objectio
     in_doubt = maybe_described(passage, words.at) if passage.field == "comparison" else set()
     if fact.strategy in possible | in_doubt:
         return None
-    if not named:
-        # With no name given, the day's result is meant, unless the words are of what might have been.
-        implied = "self" in words.near or (passage.field != "comparison" and has(words.label, "revenue earn"))
-        opens = previous_subjects(passage, words.at) == {own} and "unknown" not in passage.gather(
-            words.at, LEFT
-        )
-        others = named_in(words.sentence) - {own, PERFECT_FORESIGHT} and "self" not in words.near
-        if (
-            not (implied or opens)
-            or "would" in passage.around(words.at, "divide")
-            or others
-            or fact.strategy == own
-        ):
-            return None
+    if not named and (fact.strategy == own or not _is_of_this_day(passage, words)):
+        return None
     meant = (other for other in passage.facts.about(fact.topic) if other.strategy in (named or {own}))
     return Objection("wrong_strategy", next(meant, None))
+
+
+def _is_of_this_day(passage: Passage, words: Wording) -> bool:
+    """With no name given, the day's own result is meant, unless the words are of what might have been."""
+    own = passage.facts.day.strategy
+    if "would" in passage.around(words.at, "divide"):
+        return False
+    if "self" in words.near:
+        return True
+    if named_in(words.sentence) - {own, PERFECT_FORESIGHT}:
+        return False
+    if passage.field != "comparison" and has(words.label, "revenue earn"):
+        return True
+    return previous_subjects(passage, words.at) == {own} and "unknown" not in passage.gather(words.at, LEFT)
 
 
 def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set[str]]:
@@ -136,9 +83,9 @@ def _owner_beside(passage: Passage, at: int, kind: str) -> set[str]:
     if owners and has(join, "open or") and not has(join, "~strategy of") and owners != {PERFECT_FORESIGHT}:
         return owners  # "$60,361, or 41%"
     name = passage.beside(at, RIGHT, "link pronoun with")
-    if kind == "money" and passage.has(name, "name") and "of" not in passage.between(at, name):
-        if not passage.has(passage.beside(name, RIGHT, "link open pause"), "figure"):
-            return named_in(passage.tags[name])  # "The $5 that perfect foresight would earn"
+    tied = kind == "money" and passage.has(name, "name") and "of" not in passage.between(at, name)
+    if tied and not passage.has(passage.beside(name, RIGHT, "link open pause"), "figure"):
+        return named_in(passage.tags[name])  # "The $5 that perfect foresight would earn"
     return set()
 
 
@@ -158,7 +105,7 @@ def _owners_before(
         if "figure" in found:
             if any(other.topic.kind == kind and other.strategy for other in passage.matches[place]):
                 return named, possible if named else None, settled
-            if at - place <= _ADJACENT_TOKENS:  # "$60,361, or 41%"
+            if at - place <= ADJACENT_TOKENS:  # "$60,361, or 41%"
                 possible.update(other.strategy for other in passage.accepted.get(place, ()) if other.strategy)
         elif "break" in found:
             if settled:
@@ -179,15 +126,12 @@ def _is_tied(passage: Passage, name: int, figure: int) -> bool:
     """As in "the timetable's $5", "the timetable ($5)" and "the timetable, which made $5"."""
     if passage.beside(name, RIGHT, "link open pause") == figure:
         return has(passage.between(name, figure), "possessive open pause")
-    if (
-        passage.has(figure - 1, "of")
-        and passage.beside(name, RIGHT, "~revenue ~strategy whole") == figure - 1
-    ):
-        return True
+    following = passage.beside(name, RIGHT, "~revenue ~strategy whole")
+    if following == figure - 1 and passage.has(following, "of"):
+        return True  # "The timetable's total of $5"
     relative = passage.beside(name, RIGHT, "comma")
-    return passage.has(relative, "relative") and not has(
-        passage.between(relative, figure), "divide ~self more less"
-    )
+    unbroken = not has(passage.between(relative, figure), "divide ~self more less")
+    return passage.has(relative, "relative") and unbroken
 
 
 def check_own_strategy(passage: Passage) -> None:

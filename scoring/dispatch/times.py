@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from scoring.dispatch.anchors import is_listed
 from scoring.dispatch.facts import BUY, EXTREME_TOPICS, SELL, SIDE_NAMES, Trade
-from scoring.dispatch.passage import Passage
+from scoring.dispatch.passage import EXTREME_NOUNS, Passage
 from scoring.reading.clocks import MIDDAY_MINUTES, Clock
 from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import has
@@ -21,17 +22,15 @@ class _Side(NamedTuple):
 
 def check_times(passage: Passage) -> bool:
     """Returns whether a time is given for the field's own side. Fills `trades_at` for the figures to come."""
-    clocks = ((at, mention) for at, mention in passage.mentions.items() if isinstance(mention, Clock))
-    return any([_check_time(passage, at, clock) for at, clock in clocks])
+    given = [at for at, clock in passage.clocks.items() if _check_time(passage, at, clock)]
+    return bool(given)
 
 
 def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
     facts, own = passage.facts, passage.side
     trades = {side: facts.trades_named(clock, side) for side in (BUY, SELL)}
-    extreme = clock.slack < MIDDAY_MINUTES and _extreme_said(
-        passage, at, clock, in_a_block=any(trades.values())
-    )
-    if extreme:
+    vague = clock.slack >= MIDDAY_MINUTES
+    if not vague and (extreme := _extreme_said(passage, at, clock, in_a_block=any(trades.values()))):
         period = facts.extremes[extreme]
         if not clock.meets(period.start, period.end):
             _reject(passage, at, clock, "attributed", f"the {EXTREME_TOPICS[extreme].name} is at {period}")
@@ -47,8 +46,8 @@ def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
             passage.mark(at, "supported" if side == said.name else "present")
             return own is not None and bool(trades[own]) and (side == said.name == own or not said.outright)
 
-    if clock.slack >= MIDDAY_MINUTES:
-        passage.mark(at, "present")  # Too vague to be wrong.
+    if vague:
+        passage.mark(at, "present")
     elif said.name and not _is_context(passage, at, clock, said, trades):
         check = f"{passage.field}_times" if said.name == own else "attributed"
         _reject(passage, at, clock, check, facts.describe_trades(said.name))
@@ -90,9 +89,8 @@ def _extreme_said(passage: Passage, at: int, clock: Clock, in_a_block: bool) -> 
         return None
     for extreme, period in extremes.items():
         # A day has many dips, so in a block "the 04:00 dip" need not be the lowest.
-        if passage.has(noun, f"{extreme} {extreme}_noun") and (
-            not in_a_block or clock.meets(period.start, period.end)
-        ):
+        named = passage.has(noun, f"{extreme} {EXTREME_NOUNS[extreme]}")
+        if named and (not in_a_block or clock.meets(period.start, period.end)):
             return extreme
 
     word = _extreme_beside(passage, at)
@@ -119,10 +117,12 @@ def _extreme_beside(passage: Passage, at: int) -> int | None:
         return coming if coming and not (word in passage.figures and _extreme_at(passage, word)) else word
     if passage.find(at, LEFT, "buy sell", "divide"):
         return None
-    if not coming and passage.has(at + 1, "comma") and not has(passage.sentence_tags(at), "buy sell"):
-        if "clock" not in passage.gather(at + 1, RIGHT, "divide"):  # "At 18:00, the price hit $163"
-            return passage.find(at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide unknown")
-    return coming
+    if coming or not passage.has(at + 1, "comma") or has(passage.sentence_tags(at), "buy sell"):
+        return coming
+    if "clock" in passage.gather(at + 1, RIGHT, "divide"):
+        return None
+    # "At 18:00, the price hit $163."
+    return passage.find(at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide unknown")
 
 
 def _extreme_at(passage: Passage, at: int) -> str | None:
@@ -138,41 +138,55 @@ def _extreme_at(passage: Passage, at: int) -> str | None:
 
 def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: dict[str, list[Trade]]) -> bool:
     """Whether a time outside the side's blocks may be there for some other reason than to claim a trade."""
-    sentence = passage.sentence_tags(at)
     own_words = passage.gather(at, LEFT, "buy sell break") | passage.gather(at, RIGHT, "divide")
-    verb = passage.find(at, LEFT, "buy sell")
-    if has(own_words, "not idle than") or (verb and passage.find(verb, LEFT, "not idle", "divide")):
-        return True
-    if passage.field == "comparison" and "would" in sentence:
-        return True
-    if passage.find(at, LEFT, "before after", "divide buy sell clock figure ~self"):
-        return True  # "It charged before prices rose at 06:30"
-    if not said.outright and has(sentence, "not idle") and not _is_listed(passage, at):
-        return True
     other = SELL if said.name == BUY else BUY
-    if trades[other] and not _is_listed(passage, at):
-        if said.name != passage.side and f"~{other}" in own_words:
-            return True
-        referred_to = other in sentence or (
-            passage.has(at - 1, "definite")
-            and passage.has(at - 2, "ties")
-            and any(passage.trades_at.get(place) for place in passage.sentence(at))
-        )
-        if not said.outright and referred_to and "figure" not in passage.around(at, "divide"):
-            return True
-    if clock.minutes > passage.facts.day.interval_minutes:
-        return False
-    # An extreme's time, with a hint of the extreme or with nothing that speaks of trading.
-    if passage.has(at - 1, "definite") and passage.has(at + 1, "unknown") and passage.facts.holds_time(clock):
-        return True  # "The 13:00 whatnot"
-    of_trading = said.outright or has(own_words, "deal deals turn energy") or _is_listed(passage, at)
-    of_trading = of_trading or passage.has(passage.beside(at, RIGHT, "link mark"), "money energy")
-    return any(
-        clock.meets(period.start, period.end) and (f"~{extreme}" in sentence or not of_trading)
-        for extreme, period in passage.facts.extremes.items()
+    return (
+        _denies_a_trade(passage, at, said, own_words)
+        or (bool(trades[other]) and _refers_to_other_side(passage, at, said, other, own_words))
+        or _refers_to_an_extreme(passage, at, clock, said, own_words)
     )
 
 
-def _is_listed(passage: Passage, at: int) -> bool:
-    """Whether the time is an item in a list of times."""
-    return any(passage.has(passage.beside(at, way, "and comma link turn"), "clock") for way in (LEFT, RIGHT))
+def _denies_a_trade(passage: Passage, at: int, said: _Side, own_words: set[str]) -> bool:
+    """As in "it sat out the 04:00 dip", "it did not sell at 14:30" and "before prices rose at 06:30"."""
+    sentence = passage.sentence_tags(at)
+    verb = passage.find(at, LEFT, "buy sell")
+    return bool(
+        has(own_words, "not idle than")
+        or (verb and passage.find(verb, LEFT, "not idle", "divide"))
+        or passage.find(at, LEFT, "before after", "divide buy sell clock figure ~self")
+        or (passage.field == "comparison" and "would" in sentence)
+        or (not said.outright and has(sentence, "not idle") and not is_listed(passage, at))
+    )
+
+
+def _refers_to_other_side(passage: Passage, at: int, said: _Side, other: str, own_words: set[str]) -> bool:
+    """As in "it charged overnight, for use in the 06:30 window"."""
+    if is_listed(passage, at):
+        return False
+    if said.name != passage.side and f"~{other}" in own_words:
+        return True
+    known = passage.has(at - 1, "definite") and passage.has(at - 2, "ties")
+    follows_a_trade = known and any(passage.trades_at.get(place) for place in passage.sentence(at))
+    has_figures = "figure" in passage.around(at, "divide")
+    return (other in passage.sentence_tags(at) or follows_a_trade) and not said.outright and not has_figures
+
+
+def _refers_to_an_extreme(passage: Passage, at: int, clock: Clock, said: _Side, own_words: set[str]) -> bool:
+    """The time of the peak or the low, with a hint of it or with nothing that speaks of trading."""
+    if clock.minutes > passage.facts.day.interval_minutes:
+        return False
+    names_something = passage.has(at - 1, "definite") and passage.has(
+        at + 1, "unknown"
+    )  # "The 04:00 giveaway"
+    of_trading = not names_something and (
+        said.outright
+        or has(own_words, "deal deals turn energy")
+        or is_listed(passage, at)
+        or passage.has(passage.beside(at, RIGHT, "link mark"), "money energy")
+    )
+    return any(
+        clock.meets(period.start, period.end)
+        and (f"~{extreme}" in passage.sentence_tags(at) or not of_trading)
+        for extreme, period in passage.facts.extremes.items()
+    )

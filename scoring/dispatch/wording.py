@@ -6,13 +6,16 @@ the figure speaks for one. This lopsidedness is what keeps true replies from fai
 
 from typing import NamedTuple
 
-from scoring.dispatch.passage import PHRASE_EDGE, Passage
+from scoring.dispatch.passage import EXTREME_NOUNS, PHRASE_EDGE, Passage
 from scoring.reading.figures import Figure
 from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import Tags, has, tags
 
 SUBJECTS = "revenue fixed cost income buy sell"
-_LABEL_EDGE = f"{PHRASE_EDGE} unknown self pronoun more less than after before deduct result not strategy inward outward"
+_LABEL_EDGE = (
+    f"{PHRASE_EDGE} unknown self pronoun strategy not more less than "
+    "after before deduct result inward outward"
+)
 _TRAILING = f"{SUBJECTS} peak low mean market capacity efficiency link whole part in out kept inward outward"
 
 
@@ -29,11 +32,8 @@ class Wording(NamedTuple):
 def _bridge_to_label(passage: Passage, at: int) -> int | None:
     """A token that would end a label, where the label goes on beyond it."""
     word = passage.beside(at, LEFT, "link earn ~in")
-    if (
-        passage.has(word, "comma")
-        and passage.has(at + 1, "comma end")
-        and passage.has(word - 1, "price revenue")
-    ):
+    set_apart = passage.has(word, "comma") and passage.has(at + 1, "comma end")
+    if set_apart and passage.has(word - 1, "price revenue"):
         return word  # "The mean selling price, $62, was ..."
     if passage.has(word, "result") and passage.has(word - 1, "revenue income"):
         return word  # "Lifted revenue to $5"
@@ -58,5 +58,5 @@ def wording_of(passage: Passage, at: int) -> Wording:
         # In "receipts of $5 on costs of $3", the second noun belongs to the second figure.
         spoken_for = has(label, SUBJECTS) or (passage.has(end, "figure") and passage.has(end - 1, "of"))
         label |= trailing - tags(SUBJECTS) if spoken_for else trailing
-        label |= {extreme for extreme in ("peak", "low") if f"{extreme}_noun" in following}
+        label |= {extreme for extreme, noun in EXTREME_NOUNS.items() if noun in following}
     return Wording(at, passage.figures[at], label, near, passage.sentence_tags(at))

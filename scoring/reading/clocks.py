@@ -34,7 +34,7 @@ class Clock(NamedTuple):
         return self.minutes > 0
 
     def meets(self, start: int, end: int) -> bool:
-        """Whether a time lies in a period, ends included, or a range has more than an end in common with it."""
+        """Whether a time lies in a period, ends included, or a range shares more than an end with it."""
         for first, last in self.readings:
             if first == last:
                 if start - self.slack <= first <= end + self.slack:
@@ -74,7 +74,7 @@ _UNITS = any_of([name for sizes in NOTATION["units"].values() for name in sizes]
 _TIME = re.compile(
     rf"(?:(?P<offset>{any_of(_OFFSETS)})[ -])?"
     rf"(?:(?P<named>{any_of(_NAMED)})"
-    r"|(?P<hour>[01]?\d|2[0-4])(?:(?P<mark>[:.h]|(?<=\d\d))(?P<minute>[0-5]\d)(?::00)?)?(?![.,:]?\d)"
+    r"|(?P<hour>[01]?\d|2[0-4])(?:(?P<mark>[:.h]|(?<=\d\d))(?P<minute>[0-5]\d)(?::00)?)?(?![.,:]?\d)(?:h\b)?"
     rf"|(?P<hour_word>{_HOURS})\b(?:[ -](?=thirty|fifteen|forty)(?P<minute_word>{UNDER_100}))?)"
     r"(?P<oclock> o'? ?clock| ?(?<=\d{4}) ?h(?:ou)?rs| ?(?<=\d{4} )h(?:ou)?rs|(?<=:\d\d) ?h(?:rs)?\b)?"
     rf"(?:{GAP}(?P<meridiem>{any_of(_MERIDIEMS)}))?{WORD_END}",
@@ -110,10 +110,9 @@ class Style(NamedTuple):
 
 
 def style_of(folded: str) -> Style:
-    twelve_hour = not _24_HOUR_TIME.search(folded) and bool(
-        _MERIDIEM.search(folded)
-        or _UNPADDED_TIME.search(folded)
-        or any(map(folded.__contains__, _SPOKEN_TIMES))
+    says_which_half = _MERIDIEM.search(folded) or any(words in folded for words in _SPOKEN_TIMES)
+    twelve_hour = bool(
+        says_which_half or (_UNPADDED_TIME.search(folded) and not _24_HOUR_TIME.search(folded))
     )
     return Style(twelve_hour, _FOUR_DIGIT_TIME.search(folded) is not None)
 

@@ -30,12 +30,14 @@ _MONTHS = {
 _MONTH = rf"{any_of(_MONTHS)}\b(?<!may(?= (?:be|have|not|seem|look)\b))"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _YEAR = r"(?:19|20)\d\d(?!\d)"
+# Two digits are a year only where they could count nothing.
+_DATE_END = r"[.,:;)](?!\d)|\s*$| [-—(]"
 _DATE = re.compile(
     rf"(?P<iso>{_YEAR}[-/]\d\d?[-/]\d\d?)(?:t(?=\d)|(?!\d))"
     rf"|(?P<numeric>\d\d?(?:[-/.]\d\d?[-/.]{_YEAR}|/\d\d?/\d\d(?!\d)))"
     rf"|(?:(?P<day>{_DAY})(?:st|nd|rd|th)?(?: of)?[ -]?)?(?P<month>{_MONTH})"
     rf"(?(day)|(?:\.? (?:the )?(?P<late_day>{_DAY})(?:st|nd|rd|th)?\b(?![:.,]\d| ?[ap]m))?)"
-    rf"(?:\.?,?[ -](?P<year>{_YEAR})|(?(day)[ -]'?| ')(?P<short_year>\d\d)(?![\w%]|[.,:]\d| ?(?:[ap]m|mw|half|neg)))?",
+    rf"(?:\.?,?[ -](?P<year>{_YEAR})|(?(day)[ -]'?| ')(?P<short_year>\d\d)(?={_DATE_END}))?",
     re.ASCII,
 )
 

@@ -44,7 +44,9 @@ def any_of(phrases: Iterable[str]) -> str:
     return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
 
-_HEDGES = {phrase: hedge for hedge, phrases in NOTATION["hedges"].items() for phrase in phrases}
+_HEDGES: dict[str, str] = {
+    phrase: hedge for hedge, phrases in NOTATION["hedges"].items() for phrase in phrases
+}
 
 
 def hedge_before(folded: str, start: int) -> str:

@@ -52,6 +52,9 @@ class Prose:
     def sentence_tags(self, at: int) -> Tags:
         return self._sentences[at][1]
 
+    def is_question(self, at: int) -> bool:
+        return self.text.startswith("?", self.spans[self._sentences[at][0].stop][0])
+
     def has(self, at: int, wanted: str) -> bool:
         return not tags(wanted).isdisjoint(self.tags[at])
 

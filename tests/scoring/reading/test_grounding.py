@@ -38,7 +38,7 @@ def test_what_the_snapshot_holds(text):
     [
         ("It comes to 5.", "5"),
         ("It used -25.", "-25"),
-        ("It comes to €1,000.", "€1,000"),
+        ("It comes to €1,100.", "€1,100"),
         ("It comes to €1,234.65.", "€1,234.65"),
         ("It is due on 15 March.", "15 March"),
         ("We came at 2 pm.", "2 pm"),
