@@ -1,27 +1,26 @@
 """For any suite: the calls that carried a run's requests become scores and findings."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-import orjson
 import pyarrow as pa
 
 from assets.graph import Fact, Output, Source, Step, code_hash
+from assets.parallel import chunks, spread
 from assets.runs import Run, requests_of, stored_runs
+from assets.steps.score_rows import Row, score_rows
 from assets.steps.sets import read_set
 from assets.workspace import Workspace
 from scoring.sets import short_hash
-from scoring.suite import Claim, Snapshot, Suite
-from scoring.verdicts import score_reply
+from scoring.suite import Snapshot
 from warehouse.store import Store, Write
 from warehouse.tables.calls import CALLS
 from warehouse.tables.results import FINDINGS, PROGRESS, SCORES
 from warehouse.tables.sets import SET_CASES, SETS
 
-_CODE = ("assets/steps/scores.py",)
-_CHUNK = 2_000
+_CODE = ("assets/steps/score*.py",)
+_CHUNK = 250
+_SORTED = 5_000
 _CALL_COLUMNS = (
     *("call_id", "series_id", "case_id", "repeat", "request_hash", "answered"),
     *("provider_outcome", "raw_reply", "latency_ms", "answered_by", "cost_usd"),
@@ -82,21 +81,16 @@ def _bases(ws: Workspace, suite: str) -> dict[Run, str]:
 
 def _score(ws: Workspace, suite: str, bases: Mapping[Run, str]) -> None:
     scores, findings = [SCORES.of([])], [FINDINGS.of([])]
-    done, total = 0, 0
-    for set_hash in dict.fromkeys(run.set_hash for run in bases):
-        where = {"suite": suite, "set_hash": set_hash}
-        cases = read_set(ws.store.read(SETS, None, **where), ws.store.read(SET_CASES, None, **where))
-        runs = [run for run in bases if run.set_hash == set_hash]
-        total += sum(run.repeats for run in runs) * len(cases.snapshots)
-        answers = _answers(ws.store, runs)
-        while chunk := list(itertools.islice(answers, _CHUNK)):
-            # A case's replies together, so that its facts are worked out once.
-            chunk.sort(key=lambda call: str(call["case_id"]))
-            scored = [_rows(ws.suite(suite), cases.snapshots[call["case_id"]], call) for call in chunk]
-            scores.append(SCORES.of(score for score, _ in scored))
-            findings.append(FINDINGS.of(finding for _, found in scored for finding in found))
-            done += len(chunk)
-            ws.progress.count(f"Scoring {suite}", done, total)
+    sizes = dict(
+        zip(*ws.store.read(SETS, ["set_hash", "cases"], suite=suite).to_pydict().values(), strict=True)
+    )
+    done, total = 0, sum(run.repeats * sizes[run.set_hash] for run in bases)
+    work = chunks(_answers_with_snapshots(ws.store, suite, list(bases)), _CHUNK)
+    for scored, found in spread(score_rows, work, ws.suite(suite), ws.settings, total):
+        scores.append(SCORES.of(scored))
+        findings.append(FINDINGS.of(found))
+        done += len(scored)
+        ws.progress.count(f"Scoring {suite}", done, total)
     these = {"run_id": [run.run_id for run in bases]}
     ws.store.commit(
         Write(SCORES, pa.concat_tables(scores), where=these),
@@ -105,7 +99,17 @@ def _score(ws: Workspace, suite: str, bases: Mapping[Run, str]) -> None:
     )
 
 
-def _answers(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+def _answers_with_snapshots(store: Store, suite: str, runs: Sequence[Run]) -> Iterator[tuple[Row, Snapshot]]:
+    for set_hash in dict.fromkeys(run.set_hash for run in runs):
+        where = {"suite": suite, "set_hash": set_hash}
+        cases = read_set(store.read(SETS, None, **where), store.read(SET_CASES, None, **where))
+        for calls in chunks(_answers(store, [run for run in runs if run.set_hash == set_hash]), _SORTED):
+            # A case's replies together, so that its facts are worked out once.
+            for call in sorted(calls, key=lambda call: str(call["case_id"])):
+                yield call, cases.snapshots[call["case_id"]]
+
+
+def _answers(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
     """Each run's first answer for each case and repeat, with the run's own columns."""
     requests = requests_of(store, [run.run_id for run in runs])
     # A series has one run on a set.
@@ -120,28 +124,3 @@ def _answers(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
             if call["answered"] and wanted and call["repeat"] <= run.repeats and slot not in seen:
                 seen.add(slot)
                 yield call | {name: getattr(run, name) for name in ("run_id", "suite", "model", "set_hash")}
-
-
-def _rows(
-    suite: Suite, snapshot: Snapshot, call: dict[str, Any]
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    verdict = score_reply(suite, snapshot, call["raw_reply"] or "", call["provider_outcome"])
-    score = call | {
-        "passed": verdict.passed,
-        "outcome": verdict.outcome,
-        "checks": list(verdict.checks.items()),
-        "ungrounded": verdict.ungrounded if verdict.outcome == "ok" else None,
-        "claims": _claims_json(verdict.claims),
-        "scorer_version": suite.version,
-    }
-    return score, [
-        call | vars(found) | {"check_name": found.check, "span_start": found.start, "span_end": found.end}
-        for found in verdict.findings
-    ]
-
-
-def _claims_json(claims: Sequence[Claim]) -> bytes:
-    by_field: dict[str, list[tuple[int, int, str]]] = {}
-    for field, start, end, status in claims:
-        by_field.setdefault(field, []).append((start, end, status))
-    return orjson.dumps(by_field)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from assets.graph import Check, Output, Source, Step
+from assets.parallel import chunks, spread
 from assets.workspace import Workspace
 from intake.errors import UserError
 from scoring.sets import CaseSet
@@ -16,6 +17,7 @@ from warehouse.tables.sets import CURRENT_SETS, SELF_TEST, SET_CASES, SETS, SNAP
 
 MAX_PROMPT_BYTES = 1_000_000
 GENERATED_CREDIT = "Generated sample, not real data."
+_CASES_A_TASK = 50
 _CODE = ("assets/steps/sets.py", "scoring/sets.py")
 
 
@@ -98,7 +100,10 @@ def self_test_step(suite: str, prompts: Step, scorer: Source) -> Step:
 
         cases = current_set(ws, prompts)
         shared = {"suite": suite, "set_hash": cases.hash, "scorer_version": ws.suite(suite).version}
-        trials = self_test(ws.suite(suite), cases.snapshots)
+        work = map(dict, chunks(cases.snapshots.items(), _CASES_A_TASK))
+        # A fault changes one field, so all of a case's trials cost about as much as four new replies.
+        tried = spread(self_test, work, ws.suite(suite), ws.settings, replies=4 * len(cases.snapshots))
+        trials = [trial for some in tried for trial in some]
         rows = SELF_TEST.of(
             {
                 **shared,

@@ -1,0 +1,58 @@
+"""Spreading a suite's scoring over the machine's cores, when there is enough of it."""
+
+import itertools
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from assets.settings import Settings
+from assets.suites import load_suite
+from scoring.suite import Suite
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# A process takes as long to start as a few hundred replies take to score.
+_FEWEST_REPLIES = 2_000
+_MOST_PROCESSES = 4
+_IDLE_SECONDS = 2
+
+
+def spread(
+    work: Callable[[Suite, Item], Result],
+    items: Iterable[Item],
+    suite: Suite,
+    settings: Settings,
+    replies: int,
+) -> Iterator[Result]:
+    """`work(suite, item)` for each item, in order. `replies` is about how many it scores in all."""
+    if replies < _FEWEST_REPLIES:
+        yield from (work(suite, item) for item in items)
+        return
+    import joblib
+
+    with joblib.parallel_config("loky", idle_worker_timeout=_IDLE_SECONDS, initializer=_leave_interrupts):
+        processes = joblib.Parallel(
+            min(joblib.cpu_count(), _MOST_PROCESSES), return_as="generator", batch_size=1
+        )
+        yield from processes(
+            joblib.delayed(_work_elsewhere)(work, item, settings, suite.name) for item in items
+        )
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while chunk := list(itertools.islice(rest, size)):
+        yield chunk
+
+
+def _leave_interrupts() -> None:
+    """Ctrl-C is for the main process, which then stops the others."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _work_elsewhere(
+    work: Callable[[Suite, Item], Result], item: Item, settings: Settings, name: str
+) -> Result:
+    """A suite can hold a user's functions, which do not survive pickling, so it is loaded again."""
+    return work(load_suite(settings, name), item)
