@@ -1,5 +1,8 @@
 """`explain-eval`: the list of commands, and how each of them ends."""
 
+import atexit
+import gc
+import os
 import sys
 import traceback
 from importlib import import_module
@@ -11,11 +14,11 @@ from pipeline.commands.options import ERROR_EXIT
 from pipeline.terminal import printable
 
 # Each is the function of that name in the module of that name under pipeline/commands.
-COMMANDS = {
-    "Evaluate": ("run", "compare", "plan", "baseline", "ui"),
-    "Read the results": ("report", "review", "sql", "export"),
-    "Bring your own": ("fetch", "init", "score", "backtest"),
-}
+COMMANDS = (
+    *("run", "compare", "plan", "baseline", "ui", "worker"),
+    *("report", "review", "sql", "export"),
+    *("fetch", "init", "score", "backtest"),
+)
 
 
 def build_app() -> typer.Typer:
@@ -27,15 +30,19 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name in (name for names in COMMANDS.values() for name in names):
-        try:
-            app.command()(getattr(import_module(f"pipeline.commands.{name}"), name))
-        except ModuleNotFoundError:
-            pass
+    for name in COMMANDS:
+        command = getattr(import_module(f"pipeline.commands.{name}"), name)
+        app.command(short_help=command.__doc__.partition("\n")[0])(command)
     return app
 
 
 def main() -> None:
+    # Most of a command's objects come from imports and live to the end, so looking for garbage among them
+    # every 700 allocations, and again at exit, is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Arrow's own allocator keeps what it has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         build_app()(prog_name="explain-eval")
     except UserError as error:

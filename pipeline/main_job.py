@@ -4,7 +4,7 @@ import json
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from assets.catalogue import build_catalogue
@@ -21,6 +21,7 @@ from providers.attempts import FATAL
 from providers.cost import Budget
 from providers.models import require_key
 from warehouse.audit import seal_abandoned
+from warehouse.tables.calls import CALLS
 
 
 class MainJob:
@@ -127,6 +128,8 @@ class MainJob:
         reasons = {model: stop.message for model, stop in stops(ws).items()}
         for reason in dict.fromkeys(reasons.values()):
             ws.progress.say(reason)
+        for error in self._last_errors(plan for plan in wanted if plan.run.model not in reasons):
+            ws.progress.say(error)
         run_ids = [plan.run.run_id for plan in wanted]
         summary = summarise(ws.store.home, run_ids, self._gate, across_prompts=self._across_prompts)
         report = report_path(ws)
@@ -140,6 +143,13 @@ class MainJob:
             for command, purpose in self._next_steps(generated):
                 print(f"  {purpose:<24}{command}")
         return ERROR_EXIT if any(stop.reason in FATAL for stop in stops(ws).values()) else summary.exit_code
+
+    def _last_errors(self, wanted: Iterable[Plan]) -> Iterator[str]:
+        for plan in wanted:
+            if plan.owed(self._ws.store):
+                calls = self._ws.store.read(CALLS, ["answered", "outcome", "error"], run_id=plan.run.run_id)
+                for call in [call for call in calls.to_pylist() if not call["answered"]][-1:]:
+                    yield f"Last error of {plan.run.model} on {plan.run.suite}: {call['outcome']}: {call['error']}"
 
     def _next_steps(self, generated: bool) -> Iterator[tuple[str, str]]:
         home, program = self._ws.store.home, _program()

@@ -49,7 +49,7 @@ def _heading(suite: SuiteSummary) -> str:
     run = suite.results[0].run
     hashes = list(dict.fromkeys(result.run.set_hash for result in suite.results))
     sets = f"set{'s' * (len(hashes) > 1)} {', '.join(hashes)}"
-    return f"{suite.suite}: {run.cases:,} cases, {sets}{', GENERATED sample data' * run.generated}"
+    return f"{suite.suite}: {run.cases:,} case{'s' * (run.cases != 1)}, {sets}{', GENERATED sample data' * run.generated}"
 
 
 def _table(*columns: Column) -> Table:
