@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from assets.catalogue import build_catalogue
@@ -20,6 +21,7 @@ from pipeline.gate import Gate
 from providers.attempts import FATAL
 from providers.cost import Budget
 from providers.models import require_key
+from warehouse import views
 from warehouse.audit import seal_abandoned
 from warehouse.tables.calls import CALLS
 
@@ -66,8 +68,11 @@ class MainJob:
         for suite in self._suites:
             ws.remember_selection(suite)
         if due:
-            from pipeline.execution import execute
-
+            # DuckDB builds a new home's views without the interpreter, which is busy importing Dagster.
+            with ThreadPoolExecutor(1) as aside:
+                prepared = aside.submit(views.prepare, ws.store)
+                from pipeline.execution import execute
+            prepared.result()
             execute(ws, self._catalogue, self._suites, due)
         else:
             ws.progress.say("Nothing to do: these runs are finished. --again begins new ones.")
