@@ -8,6 +8,7 @@ and only a new series asks everything afresh.
 import datetime as dt
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -64,13 +65,14 @@ class Plan:
         """A job for each reply that the series lacks, every case's first before any second."""
         columns = ["case_id", "repeat", "request_hash", "answered"]
         calls = store.read(CALLS, columns, series_id=self.run.series_id).to_pydict()
-        answered = {
-            (case_id, repeat)
-            for case_id, repeat, request_hash, ok in zip(*calls.values(), strict=True)
-            if ok and self.request_hashes.get(case_id) == request_hash
-        }
+        attempts, answered = Counter[tuple[str, int]](), set()
+        for case_id, repeat, request_hash, ok in zip(*calls.values(), strict=True):
+            if self.request_hashes.get(case_id) == request_hash:
+                attempts[case_id, repeat] += 1
+                if ok:
+                    answered.add((case_id, repeat))
         return [
-            Job(case_id, repeat, request)
+            Job(case_id, repeat, request, attempts[case_id, repeat])
             for repeat in range(1, self.run.repeats + 1)
             for case_id, request in self.requests.items()
             if (case_id, repeat) not in answered

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from assets import parallel
 from assets.catalogue import build_catalogue
 from assets.launch import Launch
 from assets.settings import Settings
@@ -10,6 +11,7 @@ from assets.workspace import CheckFailed, Workspace
 from scoring.dispatch import suite as dispatch_suite
 from scoring.suite import Judgement
 from solvers import checks
+from tests.loopback import error
 from tests.own_data import raise_prices, write_prices
 from tests.running import evaluate, query
 
@@ -159,3 +161,26 @@ def test_a_launch_with_no_choices_keeps_the_last_until_the_setting_is_edited(run
     assert (kept.data, kept.cases) == (tmp_path / "data", 8)
     edited = Workspace(tmp_path / "home", Settings(cases=12)).selection("dispatch")
     assert (edited.data, edited.cases) == (tmp_path / "data", 12)
+
+
+def test_attempts_are_numbered_on_across_resumes(run, ask, model_server):
+    model_server.script(error(400))
+    run()
+    run()
+    assert ask("SELECT attempt, outcome FROM calls WHERE attempt > 1 OR NOT answered ORDER BY 1") == [
+        (1, "rejected"),
+        (2, "ok"),
+    ]
+
+
+def test_a_run_scored_on_several_cores_gets_the_same_rows(tmp_path, monkeypatch):
+    evaluate(tmp_path / "one", selection={"cases": 60})
+    monkeypatch.setattr(parallel, "_FEWEST_REPLIES", 0)
+    evaluate(tmp_path / "several", selection={"cases": 60})
+    for rows in (
+        "SELECT * EXCLUDE call_id FROM scores",
+        "SELECT * EXCLUDE call_id FROM findings",
+        "FROM self_test",
+    ):
+        one, several = (query(tmp_path / home, f"{rows} ORDER BY ALL") for home in ("one", "several"))
+        assert one == several != []

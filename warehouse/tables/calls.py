@@ -54,7 +54,7 @@ CALLS = table(
     SET_HASH,
     CASE_ID,
     REPEAT,
-    ("attempt", INT, "1 for a first try, more for its retries."),
+    ("attempt", INT, "1 for the first try at this reply, counting on across resumes."),
     REQUEST_HASH,
     PROMPT_HASH,
     PROMPT_VERSION,
