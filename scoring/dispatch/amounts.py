@@ -3,18 +3,18 @@
 from scoring.dispatch.blocks import check_range_ends, object_to_block
 from scoring.dispatch.derived import is_derived
 from scoring.dispatch.facts import Fact
+from scoring.dispatch.incidental import is_incidental
 from scoring.dispatch.labels import object_to_label
 from scoring.dispatch.passage import Objection, Passage
 from scoring.dispatch.signs import object_to_sign
 from scoring.dispatch.strategies import object_to_strategy
-from scoring.dispatch.wording import SUBJECTS, Wording, wording_of
+from scoring.dispatch.wording import Wording, wording_of
 from scoring.reading.figures import Figure
 from scoring.reading.grounding import is_everyday_wording
 from scoring.reading.vocabulary import has
 
 # In the order in which a reader settles them. The sign is last, as it means little for the wrong fact.
 _OBJECTORS = (object_to_label, object_to_strategy, object_to_block, object_to_sign)
-_HOURS_ON_A_DIAL = 12
 
 
 def check_amount(passage: Passage, at: int) -> None:
@@ -28,7 +28,7 @@ def check_amount(passage: Passage, at: int) -> None:
         said_of_something = any(fact.trade or fact.topic.hints & words.near for fact in passage.accepted[at])
         passage.mark(at, "supported" if said_of_something else "present")
         check_range_ends(passage, words)
-    elif _is_incidental(passage, words) or is_derived(passage, words):
+    elif is_incidental(passage, words) or is_derived(passage, words):
         passage.mark(at, "present")
     elif objections:
         _report(passage, at, {fact: objection for fact, objection in objections.items() if objection})
@@ -73,35 +73,6 @@ def _report(passage: Passage, at: int, objections: dict[Fact, Objection]) -> Non
     truth = "; ".join(facts.describe(each) for each in (meant, fact) if each)
     wrong_result = kind == "wrong_sign" and facts.is_own_revenue(fact) and facts.has_revenue
     passage.contradict(kind, at, truth, check="revenue_stated" if wrong_result else "attributed")
-
-
-def _is_incidental(passage: Passage, words: Wording) -> bool:
-    """Whether a figure that is no fact may be no claim either."""
-    figure = words.figure
-    if figure.value == 0:
-        return bool(figure.hedge) or figure.kind == "number"  # "Close to zero"
-    if (figure.value == 1 and figure.in_words) or (figure.value in (1, 100) and "each" in words.near):
-        return True  # "$60 for one megawatt-hour", "95 of every 100 dollars"
-    return figure.kind == "number" and figure.value > 0 and _is_harmless_number(passage, words)
-
-
-def _is_harmless_number(passage: Passage, words: Wording) -> bool:
-    """A number with no unit says little. It may be an hour, a block's place, part of the date, or a count."""
-    day, figure, at = passage.facts.day, words.figure, words.at
-    counts_nothing = not passage.has(at + 1, "unknown") or passage.has(at - 1, "at")
-    if figure.value in range(_HOURS_ON_A_DIAL + 1) and counts_nothing:
-        return True
-    places = range(max(len(day.charging), len(day.selling), len(day.comparison)) + 1)
-    of_the_day = (*day.date.timetuple()[:3], 24, day.interval_minutes, passage.facts.intervals)
-    if figure.value in places or figure.value in of_the_day:
-        return True
-    low, high = figure.size_range()
-    counts = (day.totals.cycles, day.battery.cycle_limit or 0, day.prices.negative_intervals)
-    if any(low <= count <= high for count in counts):
-        return True
-    # "A 26 handle", "it would win about 85": a fact's leading digits, with no label to hold it to.
-    loose = figure.step >= 1 and figure.value < 1000 and not has(words.label, SUBJECTS)
-    return loose and bool(passage.facts.matching(figure._replace(hedge="about")))
 
 
 def _nearest(passage: Passage, figure: Figure) -> str:

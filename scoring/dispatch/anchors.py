@@ -109,7 +109,9 @@ def _last_named(passage: Passage, at: int, kind: str) -> list[Trade]:
             passage, range(place, place + 1), kind
         ):
             break
-        if passage.has(place, "turn part whole"):
+        if passage.has(place, "turn part whole") and not passage.has(
+            place + 1, "peak low peak_noun low_noun"
+        ):
             item = passage.around(place, ITEM_EDGE) | passage.tags[place]
             if "clock" not in item and (has(item, "part whole") or _turns(passage, place + 1, item)):
                 # "The second, at $5": a description holds to the end of a sentence that has no time.
@@ -121,7 +123,7 @@ def _last_named(passage: Passage, at: int, kind: str) -> list[Trade]:
 def _turns(passage: Passage, at: int, item: set[str]) -> bool:
     """Whether the item turns to another block. "..., was the strongest:" only says more of the same one."""
     word = passage.find(at, LEFT, "turn", ITEM_EDGE) or passage.find(at, RIGHT, "turn", ITEM_EDGE)
-    if word is None:
+    if word is None or (word > at and passage.has(word, "again")):
         return False
     remark = passage.has(word + 1, "mark") and passage.has(passage.beside(word, LEFT, "link"), "comma")
     return not remark or not item.isdisjoint(_PLACES)

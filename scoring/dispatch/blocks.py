@@ -1,6 +1,6 @@
 """Whether a figure is said of the block that it belongs to."""
 
-from scoring.dispatch.anchors import ITEM_EDGE, trades_meant
+from scoring.dispatch.anchors import ITEM_EDGE, in_part_of_day, trades_meant
 from scoring.dispatch.facts import LOW, PEAK, REVENUE, Fact
 from scoring.dispatch.passage import OF_SOME_BLOCK, Objection, Passage
 from scoring.dispatch.wording import Wording
@@ -9,6 +9,7 @@ from scoring.reading.vocabulary import has
 
 # Figures of the whole day that may stand beside a block, if one of these words goes with them.
 _NAMED_BY = {PEAK: "~peak ~market price", LOW: "~low ~market price", REVENUE: "revenue whole ~strategy"}
+_DOUBT_TOKENS = 40
 
 
 def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
@@ -26,14 +27,18 @@ def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection |
     if fact.trade is None:
         # The day's total is out of place only right beside the time of one block.
         beside_one = certain and len(named) == 1 and named[0].side == side and "clock" in words.near
-        excused = not beside_one or "whole" in words.sentence
+        partitive = passage.has(words.at - 1, "definite") and passage.has(words.at - 2, "of")
+        excused = not beside_one or partitive or "whole" in words.sentence
     else:
         # "At 17:00 it sold what it had bought for $5."
         of_other_side = all(trade.side != side for trade in named)
-        excused = of_other_side and (not certain or side in words.sentence or f"~{side}" in words.near)
+        hinted = side in words.sentence or has(words.near, f"~{side} volume")
+        # "$40 overnight" is placed by its own word, whatever time is near.
+        placed = in_part_of_day(fact.trade, {*passage.tags[words.at - 1], *passage.tags[words.at + 1]})
+        excused = placed or (of_other_side and (hinted or not certain))
     meant = passage.facts.figure_of(named[0].side, named[0], fact.topic.kind)
-    # A block that has its own figure in the sentence has no claim on a doubtful one.
-    if excused or (not certain and meant in passage.quoted_around(words.at)):
+    # A block that has been given its own figure has no claim on a doubtful one.
+    if excused or (not certain and meant in passage.quoted_around(words.at, _DOUBT_TOKENS)):
         return None
     return Objection("wrong_block", meant)
 
@@ -41,14 +46,20 @@ def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection |
 def check_range_ends(passage: Passage, words: Wording) -> None:
     """A block's energy or money belongs to the whole block, so a range given with it must be the block's."""
     facts = passage.accepted[words.at]
-    if any(fact.trade is None or fact.topic.kind == "price" for fact in facts) or "turn" in words.near:
+    if any(fact.trade is None for fact in facts):
         return
     trades = {fact.trade for fact in facts if fact.trade}
     times = (passage.find(words.at, way, "clock", ITEM_EDGE) for way in (LEFT, RIGHT))
     named = [time for time in times if time and not trades.isdisjoint(passage.trades_at.get(time, ()))]
     if len(named) != 1 or has(words.sentence, "blocks deals each"):
         return
-    clock = passage.clocks[named[0]]
+    clock, covered = passage.clocks[named[0]], passage.trades_at[named[0]]
+    if facts[0].topic.kind == "price":
+        # A price holds for part of a block, and roughly for a run of whole ones.
+        if len(covered) == 1 or (covered[0].start, covered[-1].end) in clock.readings:
+            return
+    elif "turn" in words.near:
+        return
     if clock.is_range and not clock.slack and all((t.start, t.end) not in clock.readings for t in trades):
         passage.trades_at[named[0]] = []  # So that the block's next figure does not report it again.
         passage.contradict("wrong_time", named[0], passage.facts.describe(facts[0]))

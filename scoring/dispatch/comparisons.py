@@ -78,7 +78,7 @@ def _quantities_compared(passage: Passage, at: int, pivot: int) -> Sides:
     elif "ties" in first_words:
         kinds &= {"money"}
 
-    if figure := passage.find(pivot, RIGHT, "figure", _SIDE_EDGE):
+    if figure := _figure_after(passage, pivot):
         rights = passage.accepted.get(figure, [])
     else:
         rights = _described(passage, pivot, passage.gather(pivot, RIGHT, _SIDE_EDGE), lefts)
@@ -89,11 +89,22 @@ def _quantities_compared(passage: Passage, at: int, pivot: int) -> Sides:
     return [fact for fact in lefts if fact.topic.kind in kinds], rights
 
 
+def _figure_after(passage: Passage, pivot: int) -> int | None:
+    """The second side's figure, which may be set off by a comma: "than the second, at $30"."""
+    figure = passage.find(pivot, RIGHT, "figure", _SIDE_EDGE)
+    ordinal = passage.beside(pivot, RIGHT, "definite")
+    if not figure and passage.has(ordinal, "turn") and passage.has(ordinal + 1, "comma"):
+        return passage.find(ordinal + 1, RIGHT, "figure", f"{_SIDE_EDGE} unknown")
+    return figure
+
+
 def _first_side(passage: Passage, at: int) -> list[Fact]:
     """What the comparison's subject describes, or else the latest figure of each kind before it."""
     subject = passage.gather(at, LEFT, "divide")
     if "figure" not in subject:
-        if has(subject, _SUBJECTS):
+        # A verb straight after a comma has its subject further back: "the first, at $25, cost more".
+        verb_only = passage.has(at - 1, "cost") and passage.has(at - 2, "comma")
+        if has(subject, _SUBJECTS) and not verb_only:
             described = _described(passage, at, subject, [])
             named = trades_meant(passage, at, "")[0] if not has(subject, "turn whole mean revenue") else []
             of_named = [fact for trade in named for fact in passage.facts.of_trade(trade)]
@@ -145,7 +156,8 @@ def _described(passage: Passage, at: int, words: set[str], other_side: list[Fact
 def _blocks_compared(passage: Passage, at: int) -> Sides | None:
     """As in "the second charge was cheaper, at $11": than a block that the field has already named."""
     ends_its_phrase = passage.has(passage.beside(at, RIGHT, "link whole"), "figure mark end")
-    if not (passage.side and passage.has(at, "of_price") and ends_its_phrase):
+    of_money = passage.has(passage.beside(at, LEFT, "link"), "cost earn")
+    if not (passage.side and ends_its_phrase and (of_money or passage.has(at, "of_price"))):
         return None
     figure = passage.find(at, RIGHT, "figure", "break and unknown clock")
     given = [fact for fact in passage.accepted.get(figure or 0, ()) if fact.trade]
@@ -157,7 +169,11 @@ def _blocks_compared(passage: Passage, at: int) -> Sides | None:
     }
     earlier = {trade for place in range(at) for trade in _trades_at(passage, place)} - subjects
     # The words may as well be about the block's cost, unless a price comes with them.
-    kinds = {"price"} if given and given[0].topic.kind == "price" else {"price", "money"}
+    kinds = (
+        {given[0].topic.kind}
+        if given and (of_money or given[0].topic.kind == "price")
+        else {"price", "money"}
+    )
     facts = [fact for fact in passage.facts.all if fact.trade and fact.topic.kind in kinds]
     return [fact for fact in facts if fact.trade in subjects], [
         fact for fact in facts if fact.trade in earlier
@@ -185,6 +201,6 @@ def check_negative_prices(passage: Passage) -> None:
             continue
         says_some = ("not" in clause) == passage.has(at, "positive")
         narrowed = has(clause, "buy sell clock part block blocks mean turn idle")
-        says_none = not says_some and has(item, "not whole") and not narrowed
+        says_none = not says_some and has(item, "never whole") and not narrowed
         if (says_some and count == 0) or (says_none and count > 0):
             passage.contradict("wrong_direction", at, f"intervals with a negative price: {count}")

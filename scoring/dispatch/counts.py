@@ -40,7 +40,7 @@ def _check_count_word(passage: Passage, at: int, figure: Figure) -> None:
 
 def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
     noun = _noun_counted(passage, at)
-    if noun is None:
+    if noun is None or (figure.value % 1 and not passage.has(noun, "cycles times")):
         return False
     if passage.has(noun, "times") and passage.has(noun + 1, "ratio definite more less"):
         passage.mark(at, "present")  # "Three times as much"
@@ -170,9 +170,11 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
         return passage.has(at - 1, "possessor") and passage.has(last + 1, "end mark") and "turn" not in before
     if passage.has(at - 1, "bound") and passage.has(at - 2, "bound"):
         return False
-    if _goes_with_totals(passage, at, noun) and not has(before | after, "turn part clock not"):
-        return True
-    if has(before, f"{_NARROWING} not") or has(after, _NARROWING) or _is_added_to(passage, at, noun, figure):
+    if (
+        has(before, f"{_NARROWING} not ~cost")
+        or has(after, _NARROWING)
+        or _is_added_to(passage, at, noun, figure)
+    ):
         return False
     if figure.value == 1 and ("only" not in before | passage.tags[at] or "unknown" in before):
         return False
@@ -180,21 +182,12 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     opens_the_field = passage.sentence(at).start == 1
     if not (opens_the_field or "only" in before) and has(passage.sentence_tags(at), "turn part"):
         return False
-    stands_alone = passage.has(passage.beside(last, RIGHT, _PLAIN), "end mark divide")
-    governed = has(before, "buy sell there cycles ties ~self") and "out" not in after
+    opening = passage.gather(at, LEFT, "comma break") | passage.between(at, last + 1)
+    if "unknown" in opening and not has(opening, "buy sell there"):
+        return False  # "Think of the day as three rounds."
+    stands_alone = passage.has(passage.beside(last, RIGHT, f"{_PLAIN} done"), "end mark divide")
+    governed = has(before, "buy sell there cycles ties ~self") and "out" not in after and noun != at
     return stands_alone or governed or (opens_the_field and passage.has(last + 1, "ties result"))
-
-
-def _goes_with_totals(passage: Passage, at: int, noun: int) -> bool:
-    """As in "six sales averaged $87", with the whole day's figure, and "four charges and four sales"."""
-    sides = _sides_counted(passage, at, noun)
-    figure = passage.find(noun, RIGHT, "figure", "break")
-    if figure is None or passage.has(at - 1, "of"):
-        return False
-    if passage.has(figure, "number") and passage.has(figure - 1, "and") and passage.has(figure + 1, "deals"):
-        return figure == noun + 2 and not passage.has(figure + 1, " ".join(sides))
-    facts = passage.matches[figure]
-    return bool(facts) and all(fact.trade is None and fact.topic.side in sides for fact in facts)
 
 
 def _is_added_to(passage: Passage, at: int, noun: int, figure: Figure) -> bool:
@@ -202,6 +195,8 @@ def _is_added_to(passage: Passage, at: int, noun: int, figure: Figure) -> bool:
     sides, sentence = _sides_counted(passage, at, noun), passage.sentence(at)
     missing = sum(len(passage.facts.trades[side]) for side in sides) - figure.value
     for other in range(sentence.start, min(sentence.stop + _TOKENS_AHEAD, len(passage.tags))):
+        if other > at and other in sentence and _is_one_more(passage, other):
+            return True
         if other == at or not passage.has(other, "number") or passage.has(other + 1, "of"):
             continue
         other_noun = _noun_counted(passage, other)
@@ -217,3 +212,9 @@ def _is_added_to(passage: Passage, at: int, noun: int, figure: Figure) -> bool:
         if alike and other in sentence:
             return True
     return False
+
+
+def _is_one_more(passage: Passage, at: int) -> bool:
+    """As in "..., before a small top-up"."""
+    added = passage.has(at, "article") and passage.has(at - 1, "and before")
+    return added and passage.has(passage.beside(at, RIGHT, "turn link part"), "deal block")

@@ -5,13 +5,14 @@ named or a word such as "together". Otherwise an invented figure would too often
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, permutations
 
-from scoring.dispatch.facts import BOUGHT, BUY, COST, EFFICIENCY, INCOME, SELL, SHARE, SOLD, Fact, Facts
+from scoring.dispatch.facts import BOUGHT, BUY, COST, INCOME, SELL, SHARE, SOLD, Fact, Facts
 from scoring.dispatch.passage import PHRASE_EDGE, Passage
 from scoring.dispatch.wording import Wording
 from scoring.reading.clocks import DAY
 from scoring.reading.prose import LEFT, RIGHT
+from scoring.reading.vocabulary import has
 
 _SUMMED = (BOUGHT, SOLD, COST, INCOME)
 
@@ -26,10 +27,16 @@ def _derivable(passage: Passage, words: Wording) -> Iterator[float]:
     if kind == "duration":
         yield from _durations(facts)
         return
+    if kind == "power":
+        blocks = (*facts.day.charging, *facts.day.selling)
+        yield from (block.energy_mwh * 60 / (block.end - block.start or DAY) for block in blocks)
     kinds = ("money", "price") if kind == "money" else (kind,)
-    if "gap_before" in passage.gather(at, LEFT, PHRASE_EDGE) or "gap_after" in passage.gather(
-        at, RIGHT, PHRASE_EDGE
-    ):
+    before, after = passage.gather(at, LEFT, PHRASE_EDGE), passage.gather(at, RIGHT, PHRASE_EDGE)
+    if kind == "money" and before >= {"whole", "cost"}:
+        yield facts.day.totals.cost + facts.day.totals.fixed_om  # "Total costs"
+    if kind == "share" and has(words.sentence, "efficiency loss ~loss"):
+        yield 100 - facts.day.battery.round_trip_pct
+    if "gap_before" in before or "gap_after" in after:
         for each in kinds:
             yield from _gaps(passage, at, each)
     for topic in _SUMMED:
@@ -50,8 +57,9 @@ def _gaps(passage: Passage, at: int, kind: str) -> Iterator[float]:
         groups.append([totals.mean_buy_price or 0, totals.mean_sell_price or 0])
     elif kind == "share":
         groups.append([fact.value for fact in facts.about(SHARE)])
-        groups.append([100, facts.about(EFFICIENCY)[0].value])
-    return (first - second for group in groups for first, second in combinations(group[:8], 2))
+        # "A third more than the timetable", in percent.
+        yield from (100 * (a / b - 1) for a, b in permutations(facts.revenues.values(), 2) if b > 0)
+    yield from (first - second for group in groups for first, second in combinations(group[:8], 2))
 
 
 def _sums(passage: Passage, at: int, blocks: list[Fact]) -> Iterator[float]:

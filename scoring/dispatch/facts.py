@@ -138,6 +138,9 @@ class Facts:
             [trade for trade in self.trades[side] if fitting.meets(trade.start, trade.end)] if fitting else []
         )
 
+    def touches_blocks(self, clock: Clock, side: str) -> bool:
+        return clock.within(self._periods[side]) is not None
+
     def holds_time(self, clock: Clock) -> bool:
         """The day's own start and end count, as in "it was empty by midnight"."""
         extremes = [(period.start, period.end) for period in self.extremes.values()]

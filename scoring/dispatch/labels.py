@@ -7,10 +7,8 @@ from scoring.dispatch.facts import (
     EFFICIENCY,
     FIXED_COST,
     INCOME,
-    LOW,
     MEAN_PRICE,
     NET_REVENUE,
-    PEAK,
     REVENUE,
     SHARE,
     Fact,
@@ -48,8 +46,9 @@ def _is_mislabelled(passage: Passage, words: Wording, fact: Fact) -> bool:
         said = group & words.label
         if not said or not said.isdisjoint(topic.labels):
             continue
-        # "Was generated" fits sales, but not well enough to outweigh "revenue of".
-        outweighed = "revenue" in said and topic is INCOME and not has(words.near, "income sell")
+        # "Was generated" fits sales, but not well enough to outweigh "revenue of" or "in fixed costs".
+        outweighed = has(said, "revenue fixed") and topic.side and topic.labels.isdisjoint(words.near)
+        outweighed = outweighed and fact.value > 0 and not ("fixed" in said and "after" in words.near)
         hinted = not hints(group).isdisjoint(topic.hints & words.near) and not outweighed
         if not hinted and not _is_excused(passage, words, fact, said):
             return True
@@ -65,14 +64,18 @@ def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> boo
     if topic.side is None:
         return False
     if has(said, "peak low"):
-        # "Its highest price" may be that of the best block, which "the day's highest price" is not.
-        of_a_trade = has(words.near, "~self buy sell cost earn") or has(words.sentence, "deal block")
-        of_the_day = has(words.near, "whole market")
-        return fact.trade is not None and "superlative" in words.label and of_a_trade and not of_the_day
+        # "Its highest price", "a smaller peak" and a sale's "low" may be a block's, unlike the day's.
+        among_blocks = has(words.label, "superlative turn") or "range" in words.sentence
+        among_blocks = among_blocks or said == {"peak" if topic.side == BUY else "low"}
+        return fact.trade is not None and among_blocks and not has(words.near, "whole market")
     # A block's price is the market's price in that block, and its income is its revenue.
     if fact.trade is not None and said <= {"market", "revenue"} and has(words.sentence, OF_SOME_BLOCK):
         return True
-    if topic.side == passage.side:
+    if (
+        topic.side == passage.side
+        or (passage.side and "part" in words.near)
+        or (topic is COST and "volume" in words.near)
+    ):
         return True
     # A sale can cost money and a charge can bring it in, with the side named further back.
     reversed_flow = topic in (COST, INCOME) and fact.value < 0
@@ -85,6 +88,11 @@ def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
     if topic is EFFICIENCY:
         return "~strategy" in near and not has(sentence, "efficiency buy sell inward outward volume")
     if topic is FIXED_COST:
+        if passage.has(passage.beside(words.at, LEFT, "link"), "fixed") and "passive" in label:
+            # "The loss after fixed costs was $5."
+            return passage.gather(words.at, LEFT, PHRASE_EDGE) >= {"revenue", "after"}
+        if passage.has(words.at + 1, "gap_after"):
+            return False  # "Profit is $5 lower."
         return "revenue" in label or (has(label, "earn in") and not has(near, "~fixed ~out"))
     if topic is CAPACITY:
         # Rounded, it would pass for the energy of many a block.
@@ -97,9 +105,6 @@ def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
         of_the_battery = has(label, "~buy ~sell") or (passage.side is not None and "price" not in near)
         compared = has(near, "~market whole than direct") or "contrast" in sentence
         return of_the_battery and "mean" in label and not compared
-    if topic in (PEAK, LOW):
-        hint = "~peak" if topic is PEAK else "~low"
-        return has(label, "buy sell") and not has(sentence, f"{hint} clock part than direct not")
     if topic.side is None or topic.side == passage.side:
         return False
     if topic.kind == "money" and topic.labels.isdisjoint(near) and _is_told_as_result(passage, words):
@@ -182,7 +187,9 @@ def _is_left_by_fixed_costs(passage: Passage, words: Wording) -> bool:
     fixed = passage.find(at, LEFT, "fixed")
     if fixed is None or passage.find(at, RIGHT, "money") or "not" in words.sentence:
         return False
-    if passage.has(at - 1, "definite") or (passage.has(at - 1, "ties") and "revenue" not in words.label):
+    if passage.has(at - 1, "definite") or (
+        passage.has(at - 1, "ties") and not words.near >= {"revenue", "kept"}
+    ):
         return False  # "... little was left of the $5"
     taken_off = has(passage.gather(fixed, LEFT, "divide"), "after deduct")
     left_over = "kept" in words.near or passage.has(passage.beside(at, LEFT, "link pause"), "result")

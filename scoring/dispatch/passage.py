@@ -58,9 +58,11 @@ class Passage(Prose):
         """The tags of a token's own words, on both sides."""
         return self.gather(at, LEFT, PHRASE_EDGE) | self.gather(at, RIGHT, "figure divide mark")
 
-    def quoted_around(self, at: int) -> list[Fact]:
-        """The facts that the other figures of the sentence may be."""
-        return [fact for other in self.sentence(at) if other != at for fact in self.matches.get(other, ())]
+    def quoted_around(self, at: int, tokens_before: int = 0) -> list[Fact]:
+        """The facts that the other figures of the sentence, and of some tokens before it, may be."""
+        sentence = self.sentence(at)
+        others = range(max(0, sentence.start - tokens_before), sentence.stop)
+        return [fact for other in others if other != at for fact in self.matches.get(other, ())]
 
     def paired_in_order(self, at: int, kind: str, owner: str) -> int | None:
         """The token tagged `owner` that "respectively" gives to a figure, if there is one for each figure."""

@@ -25,6 +25,8 @@ def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[l
     words = passage.gather(at, LEFT, "divide strategy") | passage.gather(at, RIGHT, f"{edge} strategy")
     if passage.has(at, "of_price of_cover") or has(words, _NOT_OF_REVENUE):
         return None
+    if pivot and passage.beside(at, RIGHT, "link revenue") < pivot:
+        return None  # "More mistakes than"
     subjects = subjects_of(passage, at)
     figure = pivot and passage.beside(pivot, RIGHT, "link")
     quoted = {fact.strategy for fact in passage.accepted.get(figure or 0, ()) if fact.strategy}
@@ -113,6 +115,12 @@ def subjects_of(passage: Passage, at: int) -> set[str]:
                 subjects |= named_in(found)
         elif "~self" in found and not subjects and passage.has(place - 1, "break"):
             subjects |= previous_subjects(passage, at) | _named_before(passage, place)  # "... but it beat"
+    if "strategy" not in passage.gather(at, LEFT, "divide") and "unknown" in passage.gather(
+        at, LEFT, "divide"
+    ):
+        # "The laggard trailed, on $5": the figure shows whom the unknown words mean.
+        figure = passage.find(at, RIGHT, "figure", "break and strategy")
+        subjects |= {fact.strategy for fact in passage.matches.get(figure or 0, ()) if fact.strategy}
     subjects = subjects or hinted_in(passage.gather(at, LEFT)) | previous_subjects(passage, at)
     return subjects | maybe_described(passage, at)
 

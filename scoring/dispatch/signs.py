@@ -18,10 +18,14 @@ def _sign_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
         return fact.value < 0 or fact.topic in (COST, FIXED_COST)  # A ledger gives costs a minus.
     if passage.text[words.figure.start] == "+":
         return fact.value > 0 or fact.inflow > 0
-    if fact.value < 0 and _in_accountants_brackets(passage, words.at):
+    if fact.value < 0 and (_in_accountants_brackets(passage, words.at) or _after_a_dash(passage, words.at)):
         return True
     if fact.topic.kind != "money":
         return _price_fits(passage, words, fact)
+    if passage.has(words.at - 1, "by") or (
+        passage.has(words.at - 1, "article") and passage.has(words.at + 1, "unknown")
+    ):
+        return True  # "Cut the bill by $5", "made a $5 dent"
     said = _flow_said(passage, words.at)
     if not said and _is_paying(passage, words.at):
         said = tags("out")
@@ -34,6 +38,11 @@ def _in_accountants_brackets(passage: Passage, at: int) -> bool:
     return bracketed and passage.has(at - 2, "link mark end") and not passage.has(at - 2, "price")
 
 
+def _after_a_dash(passage: Passage, at: int) -> bool:
+    """In "the price was - $2" the dash can only be a minus."""
+    return passage.has(at - 1, "dash") and passage.has(at - 2, "link")
+
+
 def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
     """A negative price needs a word for it: "$20 below zero", or "was paid $20 per MWh to charge"."""
     if fact.value > 0:
@@ -42,15 +51,15 @@ def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
         )
         return not (paid_to_buy and fact.topic.kind == "price" and "sell" not in words.sentence)
     told = passage.gather(words.at, LEFT, PHRASE_EDGE) | passage.tags[passage.beside(words.at, RIGHT, "link")]
-    return has(told, "negative loss") or has(told, "~out" if fact.topic.side == "sell" else "in")
+    return has(told, "negative loss") or has(told, "~out" if fact.topic.side == "sell" else "~in")
 
 
 def _inflow_fits(words: Wording, fact: Fact, said: Tags) -> bool:
     if fact.topic in (REVENUE, NET_REVENUE):
         # Only a word of loss will do: "costs bring that down to $5" is no loss.
         return not ("loss" in said and "loss" in words.label) or "not" in words.near
-    if "out" not in said or "in" in words.near:
-        return True
+    if "out" not in said or "in" in words.near or (has(words.near, "market grid") and "object" not in said):
+        return True  # It may be the market that pays.
     return "negative" in words.near if fact.value < 0 else "loss" not in words.label
 
 
@@ -70,8 +79,6 @@ def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> b
     if fact.value > 0 or "~out" in near or passage.has(at - 1, "open"):
         return True
     # With no word for the direction, a plainly stated result reads as a gain.
-    if passage.has(at + 1, "unknown") and passage.has(at - 1, "article"):
-        return True  # "A $500 whatnot"
     if has(words.label, "earn ~in") or passage.has(passage.beside(at, LEFT, "pause link"), "revenue"):
         return "unknown" in near and "~loss" in words.sentence
     plain = "unknown" not in near and (fact.strategy is not None or "income" in words.label)
@@ -94,6 +101,6 @@ def _flow_said(passage: Passage, at: int) -> Tags:
     # "$5 was paid" does not say by whom.
     if passage.has(following, "in out") and not passage.has(following, "earn passive"):
         return passage.tags[following]
-    word = passage.find(at, LEFT, "in out", _FLOW_EDGE)
+    word = passage.find(at, LEFT, "in out", f"{_FLOW_EDGE} pays")
     word = word or passage.find(at, RIGHT, "in out", f"{_FLOW_EDGE} unknown mark result")
     return passage.tags[word] if word and (word < at or not passage.has(word, "passive")) else tags("")

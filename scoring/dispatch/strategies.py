@@ -29,8 +29,25 @@ def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objectio
         return None
     if not named and (fact.strategy == own or not _is_of_this_day(passage, words)):
         return None
-    meant = (other for other in passage.facts.about(fact.topic) if other.strategy in (named or {own}))
-    return Objection("wrong_strategy", next(meant, None))
+    meant = [other for other in passage.facts.about(fact.topic) if other.strategy in (named or {own})]
+    # With both names and both figures in the sentence, a misreading is likelier than a swap.
+    quoted = passage.quoted_around(words.at)
+    both_given = (fact.strategy == own or fact.strategy in words.sentence) and any(
+        each in quoted for each in meant
+    )
+    if both_given and "respectively" not in words.sentence and not _is_beside_a_name(passage, words.at):
+        return None
+    return Objection("wrong_strategy", meant[0] if meant else None)
+
+
+def _is_beside_a_name(passage: Passage, at: int) -> bool:
+    return _follows_a_name(passage, at) or bool(_owner_beside(passage, at, passage.figures[at].kind))
+
+
+def _follows_a_name(passage: Passage, at: int) -> bool:
+    """As in "the timetable would have made $5", with only the verb between."""
+    name = passage.beside(at, LEFT, "link earn ~in ~out pause open")
+    return passage.has(name, "name") and not is_object(passage, name)
 
 
 def _is_of_this_day(passage: Passage, words: Wording) -> bool:
@@ -56,6 +73,8 @@ def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set
 
     # In "54% of perfect foresight", perfect foresight is the base of the share and not its owner.
     base = {PERFECT_FORESIGHT} if fact.topic is SHARE and fact.strategy != PERFECT_FORESIGHT else set()
+    if _follows_a_name(passage, at) and has(words.label, "earn"):
+        base = set()
     trailing = passage.gather(at, RIGHT, f"{PHRASE_EDGE} more less than pause")
     named_after, possible = named_in(trailing) - base, hinted_in(trailing)
     if "~self" in trailing and (kind == "money" or "self" in trailing):
@@ -66,6 +85,8 @@ def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set
     named, possible_before, settled = _owners_before(passage, at, kind, base)
     if not settled and not named_after:
         possible |= previous_subjects(passage, at)
+        if named and "unknown" in passage.gather(at, LEFT):
+            possible |= set(STRATEGY_NAMES) - named  # The subject is there, in words that are not known.
     if possible_before is None:
         return named_after, possible if named_after else set(STRATEGY_NAMES)
     return named | named_after, possible | possible_before
@@ -82,8 +103,10 @@ def _owner_beside(passage: Passage, at: int, kind: str) -> set[str]:
         return {PERFECT_FORESIGHT}  # "54% of the $5 on offer"
     if owners and has(join, "open or") and not has(join, "~strategy of") and owners != {PERFECT_FORESIGHT}:
         return owners  # "$60,361, or 41%"
-    name = passage.beside(at, RIGHT, "link pronoun with")
-    tied = kind == "money" and passage.has(name, "name") and "of" not in passage.between(at, name)
+    name = passage.beside(at, RIGHT, "link pronoun with offered")
+    join = passage.between(at, name)
+    tied = passage.has(name, "name") and "of" not in join and (kind == "money" or "priced_at" in join)
+    tied = tied and not (kind == "share" and passage.has(name, PERFECT_FORESIGHT))
     if tied and not passage.has(passage.beside(name, RIGHT, "link open pause"), "figure"):
         return named_in(passage.tags[name])  # "The $5 that perfect foresight would earn"
     return set()
@@ -144,7 +167,10 @@ def check_own_strategy(passage: Passage) -> None:
         quoted = passage.quoted_around(at)
         if any(fact.strategy in found for fact in quoted):
             continue
-        introduced = passage.has(passage.beside(at, LEFT, "link pause"), "using") and "not" not in sentence
+        lead = passage.beside(at, LEFT, "link pause")
+        introduced = (
+            passage.has(lead, "using") and "not" not in sentence and not passage.has(at + 1, "possessive")
+        )
         narrated = passage.field == "headline" or (passage.field != "comparison" and "name" in found)
         # Beside the day's own result, only the name's own clause can show that it is there for contrast.
         scope = passage.around(at, "divide") if any(map(passage.facts.is_own_revenue, quoted)) else sentence

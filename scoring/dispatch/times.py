@@ -40,6 +40,9 @@ def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
         return own is not None and bool(trades[own]) and own in passage.sentence_tags(at)
 
     said = _side_said(passage, at)
+    if said.name and _is_denied_inside(passage, at, clock, trades[said.name]):
+        passage.contradict("wrong_time", at, facts.describe_trades(said.name))
+        return False
     for side in (said.name, own):
         if side and trades[side]:
             passage.trades_at[at] = trades[side]
@@ -54,9 +57,23 @@ def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
     elif facts.holds_time(clock):
         passage.mark(at, "present")
         passage.trades_at[at] = [] if said.name else trades[BUY] + trades[SELL]
+        # "It bought nothing from 02:00 until 13:00" gives the ends of two blocks.
+        return own is not None and said.name == own and facts.touches_blocks(clock, own)
     else:
         passage.unground(at, "not in the snapshot; " + "; ".join(map(facts.describe_trades, SIDE_NAMES)))
     return False
+
+
+def _is_denied_inside(passage: Passage, at: int, clock: Clock, trades: list[Trade]) -> bool:
+    """As in "it did not sell at 18:00", when 18:00 is well inside a selling block."""
+    verb = passage.beside(at, LEFT, "link")
+    denied = (
+        passage.has(verb, "buy sell") and passage.has(verb - 1, "not") and passage.has(at - 1, "priced_at")
+    )
+    [(time, _), *others] = clock.readings
+    return (
+        denied and not (others or clock.is_range) and any(trade.start < time < trade.end for trade in trades)
+    )
 
 
 def _reject(passage: Passage, at: int, clock: Clock, check: str, truth: str) -> None:
@@ -99,6 +116,8 @@ def _extreme_said(passage: Passage, at: int, clock: Clock, in_a_block: bool) -> 
         return None
     if not in_a_block:
         return said
+    if has(passage.between(word, at), "again second_one"):
+        return None
     if clock.meets(extremes[said].start, extremes[said].end):
         return None if clock.is_range else said
     # The time is a block's and not the extreme's: is it there as the block's?
@@ -166,10 +185,16 @@ def _refers_to_other_side(passage: Passage, at: int, said: _Side, other: str, ow
         return False
     if said.name != passage.side and f"~{other}" in own_words:
         return True
-    known = passage.has(at - 1, "definite") and passage.has(at - 2, "ties")
-    follows_a_trade = known and any(passage.trades_at.get(place) for place in passage.sentence(at))
-    has_figures = "figure" in passage.around(at, "divide")
-    return (other in passage.sentence_tags(at) or follows_a_trade) and not said.outright and not has_figures
+    item = passage.around(at, "divide")
+    if "figure" in item:
+        return False
+    earlier = passage.find(at, LEFT, "clock")
+    if earlier and passage.trades_at.get(earlier) and not has(item, "turn deal"):
+        # The side's own time has been given, and other words lead on to this one.
+        leads_on = has(passage.between(earlier, at), "unknown definite")
+        if leads_on and (not passage.clocks[at].is_range or passage.has(at - 1, "definite")):
+            return not has(passage.between(earlier, at), said.name or "")
+    return other in passage.sentence_tags(at) and not said.outright
 
 
 def _refers_to_an_extreme(passage: Passage, at: int, clock: Clock, said: _Side, own_words: set[str]) -> bool:

@@ -51,7 +51,9 @@ def wording_of(passage: Passage, at: int) -> Wording:
         near |= passage.gather(bridge, LEFT, PHRASE_EDGE)
 
     following = passage.tags[at + 1]
-    if has(following, "ties whole") or "link" not in following:
+    # "$5 was the average": with nothing before it, a figure is labelled by what it is said to be.
+    is_subject = "passive" in following and passage.has(passage.beside(at, LEFT, "link"), "end break")
+    if has(following, "ties whole") or "link" not in following or is_subject:
         end = passage.beside(at, RIGHT, _TRAILING)
         purpose = end == at + 1 and passage.has(end, "result") and passage.has(end + 1, "buy sell")
         trailing = passage.between(at, end + 2 if purpose else end)  # "$5 to charge"

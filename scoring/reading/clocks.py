@@ -66,7 +66,13 @@ class _Time(NamedTuple):
 
 
 _NAMED = {"noon": (NOON,), "midday": (NOON,), "midnight": (0, DAY)}
-_OFFSETS = {"half past": 30, "half": 30, "quarter past": 15, "quarter after": 15, "quarter to": -15}
+_MINUTE_WORDS = {"five": 5, "ten": 10, "quarter": 15, "twenty": 20, "twenty five": 25, "half": 30}
+_OFFSETS = {
+    "half": 30,
+    **{f"{word} past": minutes for word, minutes in _MINUTE_WORDS.items()},
+    # "Five to seven" and "ten to two" are more often ranges.
+    **{f"{word} to": -_MINUTE_WORDS[word] for word in ("quarter", "twenty", "twenty five")},
+}
 _MERIDIEMS = {phrase: half for half, phrases in NOTATION["meridiems"].items() for phrase in phrases}
 _HOURS = any_of(word for word, value in NUMERALS.items() if 1 <= value <= 12)
 _UNITS = any_of([name for sizes in NOTATION["units"].values() for name in sizes])
@@ -84,7 +90,8 @@ _JOIN = re.compile(
     rf"{GAP}(?:(?P<dash>--?|—|→|->)|(?P<both>and)|-?(?:to|un?til|'?till?|through(?: to| until)?|thru)-?)"
     rf"{GAP}(?:(?:about|around|roughly) )?"
 )
-_UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|half|dollar|time|block|cycle|of)s?(?![a-z])")
+_UNIT_AHEAD = re.compile(rf"[ -]?(?:{_UNITS}|dollar|aud|per|/|\$/|cycle)s?(?![a-z])")
+_NOUN_AHEAD = re.compile(rf"{_UNIT_AHEAD.pattern}|[ -]?(?:half|time|block|of)s?\b")
 _BARE_HOUR_END = re.compile(r"[,.;]| (?:and|when|for|it|the|we|i)\b")
 _LEADS = ("at", "around", "about", "from", "until", "till", "by", "between", "to", "and", "near")
 _ABOUT_MINUTES = 30
@@ -97,24 +104,38 @@ _24_HOUR_TIME = re.compile(r":(?<=(?<![\d:])(?:0\d|1[3-9]|2[0-4]):)\d\d(?! ?[ap]
 _UNPADDED_TIME = re.compile(r":(?<=(?<![\d:])[1-9]:)\d\d")
 _MERIDIEM = re.compile(r"m\b(?:(?<=[\d ][ap]m)(?<!i am)|(?<=[\d ][ap]\.m))")
 _SPOKEN_TIMES = ("o'clock", "half past", "in the morning", "in the afternoon", "in the evening")
-_FOUR_DIGIT_TIME = re.compile(
-    r"0(?:(?<=(?<![\d.,:/$-])0\d[03]0)(?![\d/])|(?<=\b[12]\d[03]0)(?:-[12]\d[03]0\b| ?h(?:ou)?rs))"
+_COMPACT_TIME = (
+    r"(?<![\d.,:/$€£-])(?:0\d{0}[03]0(?![\d/])"
+    r"|[12]\d{0}[03]0(?:{1}[12]\d{0}[03]0\b(?! ?{2})| ?h(?:ou)?rs))"
 )
+_COMPACT_TIMES = {
+    mark: re.compile(_COMPACT_TIME.format(re.escape(mark), "(?:-| - | to | until )", _UNITS))
+    for mark in ("", ".")
+}
+_DOTTED_TIME = re.compile(r"\.[03]0 ?[ap]\.?m\b")
+_ROUND_MINUTES = re.compile(r"0(?<=\d[03]0)(?<!,000)(?!\d)(?<![:,]\d\d)|0(?<=\d\.[03]0)")
 
 
 class Style(NamedTuple):
-    """How a text writes its times: whether "11:30" could be in the evening, and "1130" a time at all."""
+    """How a text writes its times.
+
+    `twelve_hour` is whether "11:30" could be in the evening. `marks` is what may part hours from minutes:
+    always a colon, and in some texts a dot or nothing, as in "11.30" and "1130".
+    """
 
     twelve_hour: bool
-    four_digit: bool
+    marks: tuple[str, ...]
 
 
 def style_of(folded: str) -> Style:
     says_which_half = _MERIDIEM.search(folded) or any(words in folded for words in _SPOKEN_TIMES)
-    twelve_hour = bool(
-        says_which_half or (_UNPADDED_TIME.search(folded) and not _24_HOUR_TIME.search(folded))
-    )
-    return Style(twelve_hour, _FOUR_DIGIT_TIME.search(folded) is not None)
+    unpadded = _UNPADDED_TIME.search(folded) and not _24_HOUR_TIME.search(folded)
+    marks = [":", "h"]
+    if says_which_half and _DOTTED_TIME.search(folded):
+        marks.append(".")
+    elif _ROUND_MINUTES.search(folded):
+        marks += (mark for mark, pattern in _COMPACT_TIMES.items() if pattern.search(folded))
+    return Style(bool(says_which_half or unpadded), tuple(marks))
 
 
 def read_clock(folded: str, start: int, style: Style) -> Clock | None:
@@ -133,13 +154,12 @@ def read_clock(folded: str, start: int, style: Style) -> Clock | None:
         spaced_dash = join["dash"] and " " in join[0]
         bare_hours = style.twelve_hour and lead in ("from", "between")
         if last.certain or (
-            (first.certain or bare_hours) and not spaced_dash and not _UNIT_AHEAD.match(folded, last.end)
+            (first.certain or bare_hours) and not spaced_dash and not _NOUN_AHEAD.match(folded, last.end)
         ):
             return Clock(start, last.end, _ranges(first.minutes, last.minutes), slack)
     # Among other times of the 12-hour clock, "at 4, 7 and 10 pm" begins with one.
-    if not (
-        first.certain or (style.twelve_hour and lead == "at" and _BARE_HOUR_END.match(folded, first.end))
-    ):
+    bare_hour = style.twelve_hour and lead == "at" and max(first.minutes) - min(first.minutes) >= NOON
+    if not (first.certain or (bare_hour and _BARE_HOUR_END.match(folded, first.end))):
         return None
     if match["named"] == "midday":
         slack = MIDDAY_MINUTES
@@ -160,12 +180,18 @@ def _read_time(match: re.Match[str], style: Style, lead: str) -> _Time:
     past += int(minute_digits) if minute_digits else int(read_words(minute_word)[0]) if minute_word else 0
     padded = bool(digits) and len(digits) == 2 and digits[0] == "0"
     half = _MERIDIEMS[meridiem.replace("-", " ")] if meridiem else None
-    four_digits = (
-        mark == "" and style.four_digit and past % 5 == 0 and not _UNIT_AHEAD.match(match.string, match.end())
-    )
+    measured = mark in ("", ".") and (past % 5 or _UNIT_AHEAD.match(match.string, match.end()))
     # "Two in the morning" may count sales; "at two in the morning" does not.
     spelt_out = half is not None and (" " not in meridiem or lead in _LEADS or bool(minute_digits))
-    certain = mark in (":", "h") or spelt_out or bool(offset or oclock or minute_word) or four_digits
+    in_hours = match[0].endswith("h") and (
+        mark == "" or (lead in _LEADS and hour > 12)
+    )  # "At 1300h", "to 15h"
+    certain = (
+        (mark in style.marks and not measured)
+        or in_hours
+        or spelt_out
+        or bool(offset or oclock or minute_word)
+    )
 
     hours: tuple[int, ...]
     if hour > 12 or hour == 0:

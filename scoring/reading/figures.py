@@ -81,12 +81,16 @@ _PER_UNITS = any_of([*NOTATION["units"]["energy"], *NOTATION["units"]["power"]])
 # "Eight dollars eighty" ends here, and "eight dollars and two sales" does not.
 _CHANGE_END = r"(?<=cents)|[,.;]| (?:an?|per|each|for|on|at)\b"
 _NOUN_AHEAD = rf" ?(?:{_MONEY_AFTER}|{any_of(_UNITS)})"
+# No sum of money has three decimals, so "51.412 AUD" is in thousands.
+_DOTTED_THOUSANDS = rf"[1-9]\d{{0,2}}(?:\.\d{{3}}){{1,4}}(?= ?{_MONEY_AFTER}(?! ?(?:/|per\b)))"
 
 _FIGURE = re.compile(
     rf"(?P<sign>(?<![a-z0-9%)])[-+]|(?:minus|negative){GAP})?"
-    rf"(?:(?P<currency>{_MONEY_BEFORE}){GAP}(?P<late_sign>-)?)?"
-    rf"(?:(?P<comma>{DECIMAL_COMMA}(?(currency)|(?={_NOUN_AHEAD})))|(?P<digits>{DIGITS})|(?P<words>{WORDS}))"
-    rf"(?:(?P<ordinal>st|nd|rd|th)\b|[ -](?P<denominator>{any_of(_DENOMINATORS)})s?\b(?!-hour))?"
+    rf"(?:(?P<currency>{_MONEY_BEFORE}){GAP}(?P<late_sign>-|(?P<bracket>\()(?=[\d,.]{{1,15}}\)))?)?"
+    rf"(?:(?P<continental>{DECIMAL_COMMA}(?(currency)|(?={_NOUN_AHEAD}))|{_DOTTED_THOUSANDS})"
+    rf"|(?P<digits>{DIGITS})|(?P<words>{WORDS}))(?(bracket)\))"
+    r"(?:(?P<ordinal>st|nd|rd|th|-first|-second|-fourth|-ninth)\b"
+    rf"|[ -](?P<denominator>{any_of(_DENOMINATORS)})s?\b(?!-hour))?"
     # Without a currency, "5 m" is a distance.
     rf"(?:(?(currency)|(?! ?[mb]\b(?!{_NOUN_AHEAD})))-?{GAP}(?P<scale>{any_of(SCALES)})\b(?!-d))?"
     rf"(?:(?(currency)(?!))-?{GAP}(?P<unit>{any_of(_UNITS)})s?(?![a-z])"
@@ -109,52 +113,44 @@ def read_figure(folded: str, start: int, previous: Figure | None) -> Figure | No
     match = _FIGURE.match(folded, start)
     if match is None:
         return None
-    (
-        sign,
-        currency,
-        late_sign,
-        comma,
-        digits,
-        words,
-        ordinal,
-        denominator,
-        scale,
-        unit,
-        after,
-        cents,
-        change,
-        per,
-    ) = match.groups()
-    if words:
-        value, step = read_words(words)
-    else:
-        value, step = read_digits(digits or comma.replace(".", "").replace(",", "."))
-
-    if change:
-        value, step = value + (int(change) if change.isdigit() else read_words(change)[0]) / 100, 0.01
-
-    kind: FigureKind = "number"
-    unit_size = 1.0
-    if unit:
-        kind, unit_size = _UNITS[unit.replace("-", " ")]
-    elif per:
-        # A price "per MW" is a slip for "per MWh" that no true price may excuse.
-        per_kind, per_size = _UNITS[per.replace("-", " ")]
-        kind, unit_size = "price" if per_kind == "energy" else "power", (0.01 if cents else 1.0) / per_size
-    elif currency or after or cents:
-        kind, unit_size = "money", 0.01 if cents and not currency else 1.0
-    elif ordinal:
-        kind = "ordinal"
-    elif denominator:
-        kind, unit_size = "fraction", 1 / _DENOMINATORS[denominator]
-
+    value, step = _read_number(match)
+    kind, unit_size = _read_unit(match)
+    sign, late_sign, scale = match.group("sign", "late_sign", "scale")
     if sign and sign.startswith("minus") and _is_subtraction(folded, start, previous):
         sign, start = None, match.end("sign")
+    if late_sign or sign not in (None, "+"):
+        value = -value
     factor = unit_size * SCALES[scale] if scale else unit_size
     end = match.end()
     hedge = "about" if folded.startswith(_AFTERTHOUGHTS, end) else hedge_before(folded, start)
-    value = -value if late_sign or sign not in (None, "+") else value
-    return Figure(start, end, kind, value * factor, step * factor, unit_size, bool(words), hedge)
+    return Figure(start, end, kind, value * factor, step * factor, unit_size, bool(match["words"]), hedge)
+
+
+def _read_number(match: re.Match[str]) -> tuple[float, float]:
+    digits, words, continental, change = match.group("digits", "words", "continental", "change")
+    if words:
+        value, step = read_words(words)
+    else:
+        value, step = read_digits(digits or continental.replace(".", "").replace(",", "."))
+    if change:
+        return value + (int(change) if change.isdigit() else read_words(change)[0]) / 100, 0.01
+    return value, step
+
+
+def _read_unit(match: re.Match[str]) -> tuple[FigureKind, float]:
+    unit, per, currency, cents = match.group("unit", "per", "currency", "cents")
+    money_size = 0.01 if cents and not currency else 1.0
+    if unit:
+        return _UNITS[unit.replace("-", " ")]
+    if per:
+        # A price "per MW" is a slip for "per MWh" that no true price may excuse.
+        per_kind, per_size = _UNITS[per.replace("-", " ")]
+        return "price" if per_kind == "energy" else "power", money_size / per_size
+    if currency or cents or match["currency_after"]:
+        return "money", money_size
+    if match["denominator"]:
+        return "fraction", 1 / _DENOMINATORS[match["denominator"]]
+    return "ordinal" if match["ordinal"] else "number", 1.0
 
 
 def with_known_currency(text: str, currency: str) -> str:

@@ -47,6 +47,7 @@ It sold at {1 pm}.
 """,
     ("selling", "attributed", "wrong_time"): """
 The $131.75 peak came at {08:00}.
+It did not sell at {18:00}.
 From {06:30 to 07:30} it sold 486 MWh.
 """,
     ("economics", "attributed", "wrong_time"): """
@@ -67,6 +68,7 @@ From 00:00 it paid {$40 per kWh}.
 From 00:00 it paid {$23,784/MWh}.
 It charged at 00:00 on {15 March}.
 The low was {$5}.
+The lowest price was {5}.
 The low was {-$5}.
 The site has {17} inverters.
 """,

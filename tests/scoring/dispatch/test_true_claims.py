@@ -6,6 +6,8 @@ from tests.scoring.dispatch.days import DAY, LOSING_DAY, SPIKE_DAY, findings_on,
 
 TRUE = {
     "headline": """
+On 14.03.2025 it earned 51.412 AUD.
+On 14-Mar-25 it earned AU$51.4K.
 The battery made 51.4k on 14 March 2025.
 Revenue: A$51,412 (March 14, 2025).
 Revenue was AUD 51,412 on 2025-03-14.
@@ -24,6 +26,19 @@ Buying low and selling high brought in $51,412.
 Short of the perfect-foresight ideal, the battery banked $51,412.
 """,
     "charging": """
+It charged from 13.00 to 15.00.
+It charged at 1300h and at ten past one in the afternoon.
+From 00:00 it took 0.6 GWh at 4 c/kWh.
+From 13:00 the price was $(2.02)/MWh and the cost $(900).
+It charged at 00:00, always below $75/MWh.
+Half of the 1,200 MWh was bought from 00:00 to 02:00.
+It charged from 13:00 to 15:00 in readiness for 17:30.
+The battery bought nothing from 02:00 until 13:00, when it took 450 MWh.
+Prices rose from $40 overnight to $70.50 by 21:00, when it topped up.
+The 13:00 charge cut the bill by $900.
+For the 13:00 charge the grid paid $2.02 per MWh.
+It charged twice, at 00:00 and 13:00, before a small top-up at 21:00.
+It charged from 00:00. Prices were not negative then.
 It charged from 00:00 to 02:00, and it sat out the 04:00 dip.
 It charged from 1 to 3 pm.
 It charged from midnight to 2 am, and at nine in the evening.
@@ -58,6 +73,11 @@ Around midday it started a second charge, which ran until 3 pm.
 From midnight to 2 am, it bought 600 MWh, enough to nearly fill its 580 MWh of storage.
 """,
     "selling": """
+The 06:30 sale turned $23,784 of energy into $45,851.
+Prices peaked a second time at 17:30, and it sold.
+Sale prices ranged from a low of $78.39 at 17:30 to a high of $95.20 at 06:30.
+It sold from 06:30 at full power, 243 MW at the grid.
+It did not sell at 13:00.
 It sold from 5:30 in the evening until 7pm.
 It sold from 11:30 p.m. to midnight.
 It sold from 23:30 to 24:00.
@@ -80,6 +100,10 @@ Selling 972 MWh across three blocks raised $84,776.
 The largest sale (486 MWh, $45,851) ran 06:30-08:30; the smallest (121.5 MWh) came at 23:30.
 """,
     "economics": """
+Once fixed costs are deducted from revenue of $51,412, a healthy sum remains.
+The profit is $6,658 lower once fixed costs are counted.
+Total costs were $40,022, leaving $44,754.
+The market peaked at 0700.
 Income of $84,776 minus $33,364 of charging gives $51,412.
 $84,776 - $33,364 = $51,412; less $6,658 fixed O&M = $44,754.
 Sales less purchases came to $51,412.
@@ -107,6 +131,10 @@ The morning sale alone brought in $45,851, more than the whole charging bill.
 Trading revenue of $51,412 less $6,658 leaves $44,754 net.
 """,
     "comparison": """
+A perfect forecast would have lifted revenue from $51,412 to $80,250.
+The timetable makes more mistakes than rolling persistence.
+It earned 32% more than the timetable, or 0.64 of the optimum.
+$38,900 is what the timetable would have earned; $80,250 is what perfect foresight would.
 It captured 64.1% of the $80,250 available with perfect foresight.
 It beat the timetable's $38,900 but fell short of perfect foresight ($80,250).
 It earned about $12,500 more than the fixed timetable.
