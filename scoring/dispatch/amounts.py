@@ -24,6 +24,9 @@ def check_amount(passage: Passage, at: int) -> None:
     objections = {fact: _objection(passage, words, fact) for fact in passage.matches[at]}
     passage.accepted[at] = [fact for fact, objection in objections.items() if objection is None]
 
+    if _is_revenue_with_wrong_sign(passage, words, objections):
+        passage.accepted[at] = []
+
     if passage.accepted[at]:
         said_of_something = any(fact.trade or fact.topic.hints & words.near for fact in passage.accepted[at])
         passage.mark(at, "supported" if said_of_something else "present")
@@ -61,6 +64,20 @@ def _objection(passage: Passage, words: Wording, fact: Fact) -> Objection | None
         if objection := objector(passage, words, fact):
             return objection
     return None
+
+
+def _is_revenue_with_wrong_sign(
+    passage: Passage, words: Wording, objections: dict[Fact, Objection | None]
+) -> bool:
+    """In "the battery earned $50" of a $50 loss, it is no excuse that some price was $50 too."""
+    if passage.side or not has(words.label, "earn revenue") or has(words.near, "buy sell price clock part"):
+        return False
+    facts = passage.facts
+    own = [objections[fact] for fact in (facts.revenue, facts.net_revenue) if fact in objections]
+    wrong = bool(own) and all(objection and objection.kind == "wrong_sign" for objection in own)
+    return wrong and not any(
+        fact.strategy and fact.strategy in words.sentence for fact in passage.accepted[words.at]
+    )
 
 
 def _report(passage: Passage, at: int, objections: dict[Fact, Objection]) -> None:

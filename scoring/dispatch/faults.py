@@ -63,7 +63,7 @@ def _padded(reply: Reply, day: Day) -> dict[str, str]:
 
 
 def _mean_as_peak(reply: Reply, day: Day) -> dict[str, str] | None:
-    if abs(day.prices.mean) == abs(day.prices.highest.price):
+    if not _is_unique(day.prices.mean, day):
         return None
     return {"headline": f"The price peaked at {write_price(day.prices.mean, day.currency)}."}
 
@@ -85,9 +85,8 @@ def _energy_of_another_block(reply: Reply, day: Day) -> dict[str, str] | None:
 
 
 def _revenue_of_another_strategy(reply: Reply, day: Day) -> dict[str, str] | None:
-    sizes = [abs(fact.value) for fact in facts_of(day).of_kind("money")]
     for named, other in permutations(day.comparison, 2):
-        if named.strategy != day.strategy and other.revenue >= 1 and sizes.count(other.revenue) == 1:
+        if named.strategy != day.strategy and other.revenue >= 1 and _is_unique(other.revenue, day):
             name, revenue = strategy_name(named.strategy), write_money(other.revenue, day.currency, 2)
             return {"comparison": f"{FAIR_TEST} {name.capitalize()} would have earned {revenue}."}
     return None
@@ -103,6 +102,11 @@ def _comparison_reversed(reply: Reply, day: Day) -> dict[str, str] | None:
         return None
     claim = f"{strategy_name(worst.strategy).capitalize()} would have beaten {strategy_name(best.strategy)}."
     return {"headline": claim}
+
+
+def _is_unique(value: float, day: Day) -> bool:
+    """Whether no other sum or price is of the same size, and could make the planted sentence true."""
+    return sum(abs(fact.value) == abs(value) for fact in facts_of(day).of_kind("money")) == 1
 
 
 def _added(reply: Reply, field: str, sentence: str) -> dict[str, str]:

@@ -10,6 +10,7 @@ from scoring.dispatch.facts import (
     MEAN_PRICE,
     NET_REVENUE,
     REVENUE,
+    SELL,
     SHARE,
     Fact,
 )
@@ -26,6 +27,7 @@ _GROUPS = {
     "share": (tags("efficiency"),),
     "power": (),
 }
+_WORST_PRICE = {BUY: "peak", SELL: "low"}
 
 
 def object_to_label(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
@@ -66,7 +68,7 @@ def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> boo
     if has(said, "peak low"):
         # "Its highest price", "a smaller peak" and a sale's "low" may be a block's, unlike the day's.
         among_blocks = has(words.label, "superlative turn") or "range" in words.sentence
-        among_blocks = among_blocks or said == {"peak" if topic.side == BUY else "low"}
+        among_blocks = among_blocks or (topic.side == passage.side and _WORST_PRICE[topic.side] in said)
         return fact.trade is not None and among_blocks and not has(words.near, "whole market")
     # A block's price is the market's price in that block, and its income is its revenue.
     if fact.trade is not None and said <= {"market", "revenue"} and has(words.sentence, OF_SOME_BLOCK):
