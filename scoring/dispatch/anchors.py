@@ -50,7 +50,7 @@ def trades_described(passage: Passage, at: int, said: set[str]) -> list[Trade]:
     if "part" in said:
         return [trade for trade in trades if in_part_of_day(trade, said)]
     places = [place for name, place in _PLACES.items() if name in said]
-    if len(places) != 1 or has(said, "size blocks deals number"):
+    if len(places) != 1 or has(said, "blocks deals number"):
         return []
     # It may count the day's blocks, those that the field has named, or those named last.
     times = {place: named for place, named in passage.trades_at.items() if place < at and named}
@@ -104,7 +104,14 @@ def _last_named(passage: Passage, at: int, kind: str) -> list[Trade]:
     """The block that the text has been speaking of, back into earlier sentences, unless it has moved on."""
     for place in range(at - 1, max(0, at - _MEMORY_TOKENS), -1):
         if passage.trades_at.get(place):
-            return _listed_with(passage, place)
+            if place in passage.sentence(at):
+                return _listed_with(passage, place)
+            # After a full stop, any block of the sentence before may be meant.
+            return [
+                trade
+                for time in reversed(passage.sentence(place))
+                for trade in passage.trades_at.get(time, ())
+            ]
         if passage.has(place, "blocks deals than direct") or _has_figure(
             passage, range(place, place + 1), kind
         ):

@@ -4,11 +4,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from scoring.dispatch.amounts import check_amount, states_revenue
-from scoring.dispatch.comparisons import check_comparisons, check_negative_prices
+from scoring.dispatch.comparisons import check_comparisons
 from scoring.dispatch.counts import check_counts
 from scoring.dispatch.day import read_day
 from scoring.dispatch.facts import SIDE_NAMES, Facts, facts_of
 from scoring.dispatch.passage import FIELD_SIDES, Passage
+from scoring.dispatch.qualities import check_qualities
 from scoring.dispatch.rankings import check_ranks
 from scoring.dispatch.strategies import check_own_strategy
 from scoring.dispatch.times import check_times
@@ -79,7 +80,7 @@ def _read(field: str, text: str, facts: Facts) -> _Reading:
     _check_dates(passage)
     check_comparisons(passage)
     check_ranks(passage)
-    check_negative_prices(passage)
+    check_qualities(passage)
     check_own_strategy(passage)
 
     delivers = states_revenue(passage) if field in REVENUE_FIELDS else gives_a_time

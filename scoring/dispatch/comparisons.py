@@ -167,7 +167,7 @@ def _blocks_compared(passage: Passage, at: int) -> Sides | None:
             or trades_meant(passage, at, "")[0]
         )
     }
-    earlier = {trade for place in range(at) for trade in _trades_at(passage, place)} - subjects
+    earlier = {trade for place in range(at) for trade in passage.trades_of(place)} - subjects
     # The words may as well be about the block's cost, unless a price comes with them.
     kinds = (
         {given[0].topic.kind}
@@ -178,29 +178,3 @@ def _blocks_compared(passage: Passage, at: int) -> Sides | None:
     return [fact for fact in facts if fact.trade in subjects], [
         fact for fact in facts if fact.trade in earlier
     ]
-
-
-def _trades_at(passage: Passage, at: int) -> list[Trade]:
-    """The blocks that a time names, or that a figure belongs to."""
-    return passage.trades_at.get(at) or [fact.trade for fact in passage.accepted.get(at, ()) if fact.trade]
-
-
-def check_negative_prices(passage: Passage) -> None:
-    """Checks "prices dipped below zero" and "no price was negative", said of the day without a figure."""
-    count = passage.facts.day.prices.negative_intervals
-    for at in passage.having("negative positive"):
-        item = passage.around(at, "divide")
-        clause = item | passage.gather(at, LEFT, "break")
-        of_prices = has(item, "price intervals market") and not passage.has(at, "deduct")
-        if (
-            not of_prices
-            or "number" in item
-            or has(clause, "would revenue general")
-            or passage.is_question(at)
-        ):
-            continue
-        says_some = ("not" in clause) == passage.has(at, "positive")
-        narrowed = has(clause, "buy sell clock part block blocks mean turn idle")
-        says_none = not says_some and has(item, "never whole") and not narrowed
-        if (says_some and count == 0) or (says_none and count > 0):
-            passage.contradict("wrong_direction", at, f"intervals with a negative price: {count}")

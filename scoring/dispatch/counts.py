@@ -60,6 +60,9 @@ def _noun_counted(passage: Passage, at: int) -> int | None:
     noun = passage.find(at, RIGHT, _NOUNS, "figure divide mark clock ties result ~self")
     if noun and noun - at <= _MOST_MODIFIERS + 1:
         return noun + 1 if passage.has(noun + 1, _NOUNS) else noun
+    opens_a_side = passage.side and at == passage.beside(0, RIGHT, "link") and passage.has(at + 1, "unknown")
+    if opens_a_side and passage.text[: passage.spans[at + 1][1]].endswith("s"):
+        return at + 1  # "Five drops." Whatever they are called, the field's first count is of its blocks.
     total = passage.beside(at, RIGHT, "link")
     if passage.has(at + 1, "of") and passage.has(total, "number"):  # "17 of the 48 half-hours"
         noun = passage.find(total, RIGHT, "intervals", "figure divide")
@@ -125,6 +128,8 @@ def _check_blocks(passage: Passage, at: int, noun: int, figure: Figure) -> None:
         minutes = sum(trade.end - trade.start for side in sides for trade in facts.trades[side])
         if figure.value * facts.day.interval_minutes == minutes:
             allowed.add(int(figure.value))
+    if len(sides) == 1 and _miscounts_negative_blocks(passage, at, noun, sides[0], figure):
+        return
     if any(_is_count(figure, count) for count in allowed):
         passage.mark(at, "supported")
     elif figure.value > max(allowed) or (sides and _counts_them_all(passage, at, noun, figure)):
@@ -132,6 +137,26 @@ def _check_blocks(passage: Passage, at: int, noun: int, figure: Figure) -> None:
         passage.contradict("wrong_count", at, truth)
     else:
         passage.mark(at, "present")
+
+
+def _miscounts_negative_blocks(passage: Passage, at: int, noun: int, side: str, figure: Figure) -> bool:
+    """Checks "three sales were at negative prices" and "two of the five sales were", and reports if wrong."""
+    said = passage.gather(noun, RIGHT, "divide figure")
+    if not said >= {"negative", "price"} or has(
+        said | passage.gather(at, LEFT, "divide"), "not idle each before after"
+    ):
+        return False
+    some = passage.beside(at, LEFT, "link")
+    of_total = passage.has(some, "number") and "of" in passage.between(some, at)
+    if passage.has(at - 1, "definite") and not of_total:
+        return False
+    count, claimed = (passage.figures[some].value, some) if of_total else (figure.value, at)
+    true = sum(fact.value < 0 for fact in passage.facts.in_blocks(side, "price"))
+    of_them_all = of_total and not has(passage.sentence_tags(at), "part turn")
+    if count == true or (count < true and not of_them_all):
+        return False
+    passage.contradict("wrong_count", claimed, f"{SIDE_NAMES[side]} blocks at a negative price: {true}")
+    return True
 
 
 def _is_count(figure: Figure, count: int) -> bool:
@@ -183,7 +208,7 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     if not (opens_the_field or "only" in before) and has(passage.sentence_tags(at), "turn part"):
         return False
     opening = passage.gather(at, LEFT, "comma break") | passage.between(at, last + 1)
-    if "unknown" in opening and not has(opening, "buy sell there"):
+    if "unknown" in opening and at > 1 and not has(opening, "buy sell there"):
         return False  # "Think of the day as three rounds."
     stands_alone = passage.has(passage.beside(last, RIGHT, f"{_PLAIN} done"), "end mark divide")
     governed = has(before, "buy sell there cycles ties ~self") and "out" not in after and noun != at

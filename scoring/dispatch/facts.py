@@ -124,6 +124,12 @@ class Facts:
     def of_trade(self, trade: Trade) -> list[Fact]:
         return [fact for fact in self.all if fact.trade == trade]
 
+    def in_blocks(self, side: str, kind: str) -> list[Fact]:
+        """The energy, price or money of each block of a side, in order."""
+        return [
+            fact for fact in self.all if fact.trade and (fact.topic.side, fact.topic.kind) == (side, kind)
+        ]
+
     def figure_of(self, side: str | None, trade: Trade | None, kind: str) -> Fact | None:
         """The energy, price or money of one block, or of a whole side."""
         wanted = (side, trade, kind)

@@ -143,19 +143,19 @@ def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]
         rivals.discard("cost")  # "The day cost it $500."
     if fact.topic is NET_REVENUE and not has(passage.tags[words.at - 1] | passage.tags[words.at + 1], "ties"):
         rivals.discard("fixed")  # There are many ways to say "net of fixed costs: $500".
-    if not rivals or "revenue" in passage.around(words.at, f"{PHRASE_EDGE} than direct") | words.label:
+    if not rivals or "revenue" in words.label:
         return set()
     if passage.has(words.at - 1, "of") and passage.has(words.at - 2, names):
         return rivals
+    if "revenue" in passage.around(words.at, f"{PHRASE_EDGE} than direct"):
+        return set()
     closer = passage.gather(words.at, LEFT, f"{PHRASE_EDGE} {names}")
     following = passage.beside(words.at, RIGHT, "link")
     if passage.has(following, "kept") or not passage.has(following, "result"):
         closer |= passage.tags[following]
     clause = passage.gather(words.at, LEFT, "divide")
-    worked_out = has(clause, "after before deduct") or passage.gather(words.at, LEFT, "money break") >= {
-        "buy",
-        "sell",
-    }
+    both_sides = passage.gather(words.at, LEFT, "money break") >= tags("buy sell")
+    worked_out = both_sides or has(clause, "after before deduct")
     return set() if worked_out or ("~revenue" in closer and not has(words.label, "earn in")) else rivals
 
 
@@ -175,6 +175,13 @@ def _stage_said(passage: Passage, words: Wording) -> str | None:
         return None
     if "after_them" in words.near and "fixed" in sentence:
         return "after"
+    remains = passage.beside(at, RIGHT, "link")
+    if (
+        passage.has(remains, "kept")
+        and passage.has(remains + 1, "general")
+        and passage.has(remains + 2, "fixed")
+    ):
+        return "after"  # "$5 is left when fixed costs are paid."
     if "net" in words.label:
         # In a sentence that has just taken charging off, "net" may mean net of that.
         return None if "fixed" not in sentence and has(sentence, "buy cost") else "after"

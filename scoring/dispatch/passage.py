@@ -58,6 +58,10 @@ class Passage(Prose):
         """The tags of a token's own words, on both sides."""
         return self.gather(at, LEFT, PHRASE_EDGE) | self.gather(at, RIGHT, "figure divide mark")
 
+    def trades_of(self, at: int) -> list[Trade]:
+        """The blocks that a time names, or that a figure belongs to."""
+        return self.trades_at.get(at) or [fact.trade for fact in self.accepted.get(at, ()) if fact.trade]
+
     def quoted_around(self, at: int, tokens_before: int = 0) -> list[Fact]:
         """The facts that the other figures of the sentence, and of some tokens before it, may be."""
         sentence = self.sentence(at)

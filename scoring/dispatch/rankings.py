@@ -89,7 +89,9 @@ def _has_no_second_side(passage: Passage, at: int, pivot: int | None) -> bool:
     ends = passage.has(following, "end mark divide figure result") or (
         passage.has(following, "strategy") and has(passage.between(at, following), "ties with")
     )
-    return pivot in (None, at) and ends and not (bare and passage.has(at - 1, "article"))
+    return (
+        (pivot is None or passage.has(at, "alone")) and ends and not (bare and passage.has(at - 1, "article"))
+    )
 
 
 def _named_before(passage: Passage, at: int) -> set[str]:

@@ -26,6 +26,8 @@ def _sign_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
         passage.has(words.at - 1, "article") and passage.has(words.at + 1, "unknown")
     ):
         return True  # "Cut the bill by $5", "made a $5 dent"
+    if passage.has(words.at - 1, "up down") and passage.has(words.at - 2, "mark end") and fact.strategy:
+        return passage.has(words.at - 1, "up") == (fact.value > 0)  # "A red day: down $5."
     said = _flow_said(passage, words.at)
     if not said and _is_paying(passage, words.at):
         said = tags("out")
@@ -60,7 +62,7 @@ def _inflow_fits(words: Wording, fact: Fact, said: Tags) -> bool:
         return not ("loss" in said and "loss" in words.label) or "not" in words.near
     if "out" not in said or "in" in words.near or (has(words.near, "market grid") and "object" not in said):
         return True  # It may be the market that pays.
-    return "negative" in words.near if fact.value < 0 else "loss" not in words.label
+    return "negative" in words.label if fact.value < 0 else "loss" not in words.label
 
 
 def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> bool:
@@ -101,6 +103,6 @@ def _flow_said(passage: Passage, at: int) -> Tags:
     # "$5 was paid" does not say by whom.
     if passage.has(following, "in out") and not passage.has(following, "earn passive"):
         return passage.tags[following]
-    word = passage.find(at, LEFT, "in out", f"{_FLOW_EDGE} pays")
+    word = passage.find(at, LEFT, "in out", f"{_FLOW_EDGE} pays earn")
     word = word or passage.find(at, RIGHT, "in out", f"{_FLOW_EDGE} unknown mark result")
     return passage.tags[word] if word and (word < at or not passage.has(word, "passive")) else tags("")

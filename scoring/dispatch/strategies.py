@@ -130,15 +130,17 @@ def _owners_before(
                 return named, possible if named else None, settled
             if at - place <= ADJACENT_TOKENS:  # "$60,361, or 41%"
                 possible.update(other.strategy for other in passage.accepted.get(place, ()) if other.strategy)
-        elif "break" in found:
+        elif "break" in found or ("and" in found and passage.has(place - 1, "comma")):
             if settled:
                 break
             possible.add(own)
-        possible |= hinted_in(found) if "~strategy" in found else set()
+        # In "the persistence rule", the last word is only part of the name.
+        if "strategy" in found or ("~strategy" in found and not passage.has(place - 1, "name")):
+            possible |= hinted_in(found)
         if "~self" in found and not settled:
             possible |= {own} if "self" in found else previous_subjects(passage, at)
         if "strategy" in found and (here := named_in(found) - base):
-            if "name" in found and _is_tied(passage, place, at):
+            if ("name" in found or PERFECT_FORESIGHT not in found) and _is_tied(passage, place, at):
                 return here, here, True
             named |= here
             settled = settled or not is_object(passage, place)

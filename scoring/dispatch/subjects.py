@@ -23,7 +23,7 @@ def is_object(passage: Passage, at: int) -> bool:
     for place in passage.walk(at, LEFT):
         if passage.has(place, "with"):
             return False
-        if passage.has(place, "direct than not of contrast"):
+        if passage.has(place, "direct than not of contrast like"):
             return True
         if not passage.has(place, "link unknown ~strategy turn") or at - place > ADJACENT_TOKENS:
             break

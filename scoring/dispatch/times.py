@@ -148,7 +148,8 @@ def _extreme_at(passage: Passage, at: int) -> str | None:
     """The extreme that a label names, or that a price is: by being nothing else, or by a label of its own."""
     if at not in passage.figures:
         return "peak" if passage.has(at, "peak") else "low"
-    topics = {fact.topic for fact in passage.matches[at]} if passage.has(at, "money price") else set()
+    priced = passage.has(at, "money price") or passage.figures[at].step < 1
+    topics = {fact.topic for fact in passage.matches[at]} if priced else set()
     for extreme, topic in EXTREME_TOPICS.items():
         if topic in topics and (len(topics) == 1 or extreme in passage.near(at)):
             return extreme

@@ -41,6 +41,8 @@ def _bridge_to_label(passage: Passage, at: int) -> int | None:
         return word  # "Sales of 900 MWh raised $5"
     if passage.has(word, "object") and passage.has(word - 1, "~in ~out"):
         return word  # "Lost us $5"
+    if passage.has(at - 1, "unknown") and passage.has(at - 2, "article"):
+        return at - 1  # "Lost a negligible $5"
     return None
 
 
@@ -49,6 +51,9 @@ def wording_of(passage: Passage, at: int) -> Wording:
     if bridge := _bridge_to_label(passage, at):
         label |= passage.gather(bridge, LEFT, _LABEL_EDGE)
         near |= passage.gather(bridge, LEFT, PHRASE_EDGE)
+
+    if "clock" in label:
+        label -= {"peak", "low"}  # In "the double peak: 07:00-09:00 at $58" they are said of the time.
 
     following = passage.tags[at + 1]
     # "$5 was the average": with nothing before it, a figure is labelled by what it is said to be.
