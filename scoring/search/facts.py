@@ -53,14 +53,20 @@ class Facts:
         totals, nodes, height = self.totals, self.tree["nodes"], self.tree["deepest_level"]
         steps, visits, depth = totals["steps"], totals["comparisons"], totals["max_depth"]
         found = (totals["businesses_found"], *self._of_nearest("businesses"))
+        nearest_depth = [step.depth for step in map(self.step, self._of_nearest("step")) if step]
+        either_depth = (height, height + 1, depth, depth + 1, *nearest_depth)
+        after_nearest = (steps - step for step in self._of_nearest("step"))
+        step_counts = (steps, len(self.rows), steps - len(self.rows), *after_nearest)
         return {
             "comparisons": (visits,),
             "pruned": (totals["pruned"],),
-            "steps": (steps, len(self.rows), steps - len(self.rows)),
+            "steps": step_counts,
+            "pool_of_steps": step_counts,
             "businesses_found": found,
             "locations_found": (totals["locations_found"], nodes),
-            "max_depth": (depth, *(step.depth for step in map(self.step, self._of_nearest("step")) if step)),
-            "tree_depth": (height, height + 1, depth, depth + 1),
+            "max_depth": (depth, *nearest_depth),
+            "tree_depth": either_depth,
+            "either_depth": either_depth,
             "tree_nodes": (nodes,),
             "tree_businesses": (self.tree["businesses"],),
             "pool_of_nodes": (nodes, visits, totals["locations_found"]),
@@ -68,6 +74,18 @@ class Facts:
             "radius": (self.query["radius"],) if "radius" in self.query else (),
             "nearest_step": self._of_nearest("step"),
             "nearest_distance": self._of_nearest("distance"),
+            "nearest_businesses": self._of_nearest("businesses"),
+        }
+
+    @cached_property
+    def of_summary(self) -> Truths:
+        """A nearest search has one answer, so a bare distance or count of businesses can be pinned to it."""
+        if "radius" in self.query:
+            return self.of_search
+        return {
+            **self.of_search,
+            "distance": self._of_nearest("distance"),
+            "businesses": (self.totals["businesses_found"], self.tree["businesses"]),
         }
 
     def of_step(self, step: Step, also_named: Collection[Step]) -> Truths:
@@ -82,6 +100,7 @@ class Facts:
             "businesses": (*counts, *self.of_search["pool_of_businesses"]) if step.kept else (),
             "gap": gaps,
             "bound": (step.bound, before.bound, *(near.bound for near in nearby)),
+            "new_bound": (step.bound, *(named.bound for named in also_named)),
             "distance": (
                 *(length for near in nearby for length in (near.distance, near.bound)),
                 *self._of_nearest("distance"),

@@ -4,29 +4,50 @@ A figure is contradicted only when a cue names its role, nothing in its sentence
 reading makes it true. Any other figure need only be in the snapshot.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from scoring.reading.figures import Figure
 from scoring.reading.grounding import is_everyday_wording
 from scoring.reading.mentions import find_in_folded
 from scoring.reading.notation import fold
-from scoring.search.cues import Said, read_roles
+from scoring.reading.prose import RIGHT, Prose
+from scoring.reading.vocabulary import has
+from scoring.search.cues import VOCABULARY, read_roles
 from scoring.search.facts import Facts, Step, Truths
+from scoring.search.statements import objection
 from scoring.suite import Claim, ClaimStatus, Finding
 
 Checked = tuple[Claim, Finding | None]
 
-_LENGTH_ROLES = {"radius", "nearest_distance", "distance", "gap", "bound"}
+_LENGTH_ROLES = {"radius", "nearest_distance", "distance", "gap", "bound", "new_bound"}
 # A part of the search can have fewer of these than the whole, but never more.
-_TALLY_ROLES = {"comparisons", "pruned", "steps", "locations_found", "max_depth", "tree_depth"}
-_STEP_ACTIONS = {"step": None, "prune_step": "prune", "visit_step": "visit"}
-_SOUTH_OR_WEST = re.compile(r" ?(?:°|degrees)? ?(?:s|w|south|west)\b")
-_TIMES = re.compile(r" ?(?:times|x|-?fold)\b| ?\N{MULTIPLICATION SIGN}")
+_TALLY_ROLES = {
+    "comparisons",
+    "pruned",
+    "steps",
+    "locations_found",
+    "max_depth",
+    "tree_depth",
+    "either_depth",
+}
+# In a summary these are of the answer, unless the sentence may be about something met on the way.
+_BARE_ROLES = {"businesses", "distance"}
+_ANSWER_ROLES = {"businesses_found", *_BARE_ROLES}
+_STEP_ACTIONS = {"step": None, "last_of_steps": None, "prune_step": "prune", "visit_step": "visit"}
 # Below this, a count with no "about" is meant exactly: 30 is not a rounding of 29.
 _EXACT_COUNTS = 100
 _SHARE_BOUND_POINTS = 5
+_NEXT_TO_TOKENS = 4
+
+
+class Said(NamedTuple):
+    """The figure that is token `at`, and its role, which is "" if no cue names one."""
+
+    at: int
+    figure: Figure
+    role: str
 
 
 class Passage:
@@ -34,90 +55,109 @@ class Passage:
 
     def __init__(self, field: str, text: str, facts: Facts, step: Step | None = None) -> None:
         self._field, self._text, self._facts, self._step = field, text, facts, step
-        self._folded = _without_names(fold(text), facts.nearest.get("first_names", ()))
-        mentions = find_in_folded(self._folded)
-        self._times_and_dates = [mention for mention in mentions if not isinstance(mention, Figure)]
-        figures = [self._signed(mention) for mention in mentions if isinstance(mention, Figure)]
-        self._said = list(read_roles(self._folded, figures)) if figures else []
-        self._local: Truths = facts.of_step(step, self._steps_named()) if step and figures else {}
-        self._names_a_run_of_steps = any(said.ends_range and said.role == "step" for said in self._said)
+        self._prose = Prose(_without_names(fold(text), facts.nearest.get("first_names", ())), VOCABULARY)
+        self._roles = read_roles(self._prose)
+        self._said = {
+            at: Said(at, self._signed(at, mention), self._roles[at])
+            for at, mention in self._prose.mentions.items()
+            if isinstance(mention, Figure)
+        }
+        self._local: Truths = facts.of_step(step, self._steps_named()) if step and self._said else {}
         self._values_by_role = Counter(
-            role for role, _ in {(said.role, said.figure.value) for said in self._said}
+            role for role, _ in {(said.role, said.figure.value) for said in self._said.values()}
         )
 
     def read(self) -> Iterator[Checked]:
-        for mention in self._times_and_dates:
-            yield self._result(mention.start, mention.end, "ungrounded", "not in the snapshot")
-        for said in self._said:
-            if is_everyday_wording(said.figure) and not _is_a_count_in_words(said):
-                continue
-            yield self._result(said.figure.start, said.figure.end, *self._judge(said))
+        for at in self._prose.having("clock date"):
+            yield self._result(at, "ungrounded", "not in the snapshot")
+        for at, said in self._said.items():
+            if not is_everyday_wording(said.figure) or _is_a_count_in_words(said):
+                yield self._result(at, *self._judge(said))
+        # Judging each kind of statement once keeps the time linear.
+        for role, at in {
+            role: at for at, role in self._roles.items() if role and at not in self._said
+        }.items():
+            if truth := objection(self._prose, at, role, self._facts, self._step):
+                yield self._result(at, "contradicted", truth, "wrong_statement")
 
-    def _result(self, start: int, end: int, status: ClaimStatus, truth: str) -> Checked:
+    def _result(self, at: int, status: ClaimStatus, truth: str, kind: str = "wrong_quantity") -> Checked:
+        start, end = self._prose.spans[at]
         claim, claimed = Claim(self._field, start, end, status), self._text[start:end]
         if status == "ungrounded":
             return claim, Finding("grounded", "ungrounded", self._field, start, end, claimed, truth)
         if status == "contradicted":
-            return claim, Finding("attributed", "wrong_quantity", self._field, start, end, claimed, truth)
+            return claim, Finding("attributed", kind, self._field, start, end, claimed, truth)
         return claim, None
 
     def _judge(self, said: Said) -> tuple[ClaimStatus, str]:
         figure, facts = said.figure, self._facts
         if figure.kind == "share":
             return ("present", "") if _is_one_of(figure, facts.shares) else ("ungrounded", "no such share")
-        if said.role in _STEP_ACTIONS:
+        if said.role in _STEP_ACTIONS and figure.value.is_integer():
             return self._judge_step_number(said)
         truths = self._truths(said)
         if _agrees(said, truths):
             return "supported", ""
         truth = f"{said.role.replace('_', ' ')}: {truths[0]:,.10g}" if truths else ""
-        if not self._is_grounded(figure):
+        if not self._is_grounded(said):
             return "ungrounded", truth or facts.grounds.nearest(figure)
         return ("contradicted", truth) if truths and self._leaves_no_doubt(said, truths) else ("present", "")
 
     def _judge_step_number(self, said: Said) -> tuple[ClaimStatus, str]:
         steps, step = self._facts.totals["steps"], self._facts.step(said.figure.value)
         if not 1 <= said.figure.value <= steps:
-            grounded = self._is_grounded(said.figure)
+            grounded = self._is_grounded(said)
             return "contradicted" if grounded else "ungrounded", f"the steps are 1 to {steps:,}"
         action = _STEP_ACTIONS[said.role]
-        if step and action and step.action != action and not said.maybe_elsewhere:
+        if step and action and step.action != action and not self._may_be_elsewhere(said):
             return "contradicted", f"step {step.step} is a {step.action}"
         return "present", ""
 
     def _truths(self, said: Said) -> tuple[float, ...]:
-        # Said of a step, "found 3 businesses" counts those at its node.
-        if self._field != "summary" and said.role == "businesses_found":
+        if self._field == "summary":
+            return self._facts.of_summary.get(said.role, ())
+        # Said of a step, "found 3 businesses" counts those at its node, and "the nearest" may be so far.
+        if said.role in ("businesses_found", "nearest_businesses"):
             return self._local.get("businesses", ())
         return self._local.get(said.role) or self._facts.of_search.get(said.role, ())
 
     def _leaves_no_doubt(self, said: Said, truths: Sequence[float]) -> bool:
-        if said.maybe_elsewhere:
+        if self._may_be_elsewhere(said):
             return False
-        # A text that gives two different counts of one thing is taken to be counting parts.
-        maybe_part = said.maybe_part or self._field != "summary" or self._values_by_role[said.role] > 1
         if said.role in _TALLY_ROLES:
-            return not maybe_part or said.figure.value > truths[0]
+            return not self._may_be_part(said) or said.figure.value > truths[0]
         if self._step:
-            return not self._names_a_run_of_steps
-        return not (maybe_part and said.role == "businesses_found")
+            return not self._values_by_role["last_of_steps"]
+        if said.role in _BARE_ROLES and not has(self._prose.sentence_tags(said.at), "nearest answer"):
+            return False
+        return not (said.role in _ANSWER_ROLES and self._may_be_part(said))
 
-    def _is_grounded(self, figure: Figure) -> bool:
-        step = self._step
+    def _may_be_elsewhere(self, said: Said) -> bool:
+        return has(self._prose.sentence_tags(said.at), "elsewhere would contrast")
+
+    def _may_be_part(self, said: Said) -> bool:
+        """A text that gives two different counts of one thing is taken to be counting parts."""
+        if self._field != "summary" or self._values_by_role[said.role] > 1:
+            return True
+        nearby = self._prose.tags[max(0, said.at - _NEXT_TO_TOKENS) : said.at + _NEXT_TO_TOKENS + 1]
+        return "part" in self._prose.sentence_tags(said.at) and not any("whole" in token for token in nearby)
+
+    def _is_grounded(self, said: Said) -> bool:
         # In "190 times fewer", the wording does not show which two figures were divided.
-        if _TIMES.match(self._folded, figure.end):
+        if self._prose.has(said.at + 1, "times multiple"):
             return True
-        if step and _holds(figure, self._facts.worked_out_at(step)):
+        if self._step and _holds(said.figure, self._facts.worked_out_at(self._step)):
             return True
-        return self._facts.grounds.holds(figure)
+        return self._facts.grounds.holds(said.figure)
 
     def _steps_named(self) -> set[Step]:
-        steps = (self._facts.step(said.figure.value) for said in self._said if said.role.endswith("step"))
-        return {step for step in steps if step}
+        numbers = (said.figure.value for said in self._said.values() if said.role.endswith("step"))
+        return {step for step in map(self._facts.step, numbers) if step}
 
-    def _signed(self, figure: Figure) -> Figure:
+    def _signed(self, at: int, figure: Figure) -> Figure:
         """37.81°S is -37.81."""
-        is_negated = figure.value > 0 and _SOUTH_OR_WEST.match(self._folded, figure.end)
+        after = self._prose.beside(at, RIGHT, "degrees")
+        is_negated = figure.value > 0 and self._prose.has(after, "compass")
         return figure._replace(value=-figure.value) if is_negated else figure
 
 

@@ -53,7 +53,7 @@ def true_side(text):
 
 
 @pytest.mark.parametrize(("case_id", "field", "text"), TEXTS, ids=lambda value: value[:24])
-def test_true_prose_passes_and_each_false_copy_fails_at_the_false_figure(case_id, field, text):
+def test_true_prose_passes_and_each_false_copy_fails_at_what_is_false(case_id, field, text):
     assert verdict_on_text(case_id, field, true_side(text)).findings == []
     for choice in CHOICE.finditer(text):
         before = true_side(text[: choice.start()])
@@ -108,7 +108,7 @@ def test_any_text_gets_a_verdict_whose_spans_quote_it(text, field):
         assert finding.claimed == text[finding.start : finding.end]
 
 
-@pytest.mark.parametrize("phrase", ["step 3 has a gap of 0.5, ", "tree ", "1. "])
+@pytest.mark.parametrize("phrase", ["step 3 has a gap of 0.5, ", "tree ", "1. ", "x split, ", "steps 1, "])
 def test_time_is_linear_in_the_length_of_a_reply(phrase):
     def seconds(characters):
         start = time.process_time()
