@@ -12,7 +12,7 @@ from dagster_celery.executor import CeleryExecutor
 from dagster_celery.make_app import make_app
 
 # A worker renews its lease on a step every few seconds. Once a lease runs out, another worker takes the step.
-LEASE_S = 20
+LEASE_S = 12
 RENEW_S = 2
 
 # Dagster declares the same task again for each step that it submits.

@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import dagster_postgres  # noqa: F401 (slow to import, and every step's process needs it)
 from celery import Celery
 from celery.worker import state
 from dagster_celery.tasks import create_task

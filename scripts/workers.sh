@@ -91,7 +91,7 @@ await() {
     until grep -qi "$2" "$folder/$1.log"; do
         if ! running "$1" || ((SECONDS > deadline)); then
             tail -n 5 "$folder/$1.log" >&2
-            fail "$1 did not start. Its log is $folder/$1.log; if a port is taken, give another with -r or -p."
+            fail "$1 did not start. The lines above end $folder/$1.log. Ports are set with -r and -p."
         fi
         sleep 0.2
     done

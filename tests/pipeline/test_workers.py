@@ -120,6 +120,18 @@ def require_services():
         give_up("needs Debian's redis-server and postgresql, and the workers extra")
 
 
+def assert_no_secret_is_stored_or_shown(cluster):
+    address = os.environ["EXPLAIN_EVAL_DATABASE_URL"].replace("+psycopg2", "")
+    history = subprocess.run(["pg_dump", address], capture_output=True, check=True).stdout
+    assert b"dispatch_calls" in history
+    files = [
+        path for path in (*cluster.project.rglob("*"), *cluster.services.glob("*.log")) if path.is_file()
+    ]
+    everything = b"".join([history, cluster.printed.encode(), *map(Path.read_bytes, files)])
+    assert (cluster.services / "password").read_bytes() not in everything
+    assert KEY.encode() not in everything
+
+
 @pytest.fixture(scope="module")
 def running_cluster(tmp_path_factory):
     require_services()
@@ -166,6 +178,7 @@ def test_two_workers_give_the_results_of_one_process(cluster, tmp_path):
     for sql in RESULTS:
         alone = query(tmp_path / "results", f"{sql} ORDER BY ALL")
         assert alone and query(cluster.home, f"{sql} ORDER BY ALL") == alone, sql
+    assert_no_secret_is_stored_or_shown(cluster)
 
 
 def test_one_cap_covers_the_resumed_runs_of_both_suites(cluster):
@@ -208,19 +221,7 @@ def test_the_daemon_rebuilds_on_the_workers(cluster):
         settings.write_text(ON_WORKERS)
     assert {"search_prompts", "search_calls", "report"} <= dict(cluster.steps_taken()).keys()
     assert cluster.server.calls == []
-
-
-def test_no_password_or_key_is_stored_or_shown(cluster):
-    cluster.run(*DISPATCH, "--model", "openai:secretive")
-    address = os.environ["EXPLAIN_EVAL_DATABASE_URL"].replace("+psycopg2", "")
-    history = subprocess.run(["pg_dump", address], capture_output=True, check=True).stdout
-    assert b"dispatch_calls" in history
-    files = [
-        path for path in (*cluster.project.rglob("*"), *cluster.services.glob("*.log")) if path.is_file()
-    ]
-    everything = b"".join([history, cluster.printed.encode(), *map(Path.read_bytes, files)])
-    assert (cluster.services / "password").read_bytes() not in everything
-    assert KEY.encode() not in everything
+    assert_no_secret_is_stored_or_shown(cluster)
 
 
 def test_a_home_that_no_worker_serves_is_refused_untouched(cluster, tmp_path):
