@@ -1,5 +1,7 @@
 """Which blocks a phrase is about: by a time beside it, by a description, or by what was last spoken of."""
 
+from itertools import pairwise
+
 from scoring.dispatch.facts import Trade
 from scoring.dispatch.passage import Passage
 from scoring.reading.prose import LEFT, RIGHT
@@ -26,6 +28,8 @@ def trades_meant(passage: Passage, at: int, kind: str) -> tuple[list[Trade], boo
     """The blocks that a figure of this kind may be about, and whether a time beside it makes that certain."""
     if "respectively" in passage.sentence_tags(at):
         return passage.trades_at.get(passage.paired_in_order(at, kind, "clock") or 0, []), True
+    if _is_in_a_bare_list(passage, at) and (time := passage.paired_in_order(at, kind, "clock")):
+        return passage.trades_at.get(time, []), True
 
     before, after = _times_beside(passage, at)
     if named := [trade for clock in (before, after) if clock for trade in _listed_with(passage, clock)]:
@@ -71,6 +75,20 @@ def in_part_of_day(trade: Trade, said: set[str]) -> bool:
 def is_listed(passage: Passage, clock: int) -> bool:
     """Whether a time is an item in a list of times."""
     return any(passage.has(passage.beside(clock, way, _LIST_JOINS), "clock") for way in (LEFT, RIGHT))
+
+
+def _is_in_a_bare_list(passage: Passage, at: int) -> bool:
+    """Whether figures follow all the times, in their order: "at 06:00 and 08:00, for $5 and $6"."""
+    sentence = passage.sentence(at)
+    if not (passage.has(at - 1, "and comma") or passage.has(at + 1, "and comma")) or passage.find(
+        at, RIGHT, "clock"
+    ):
+        return False
+    figures = [place for place in sentence if passage.has(place, "money price energy")]
+    if len(figures) < 2 or passage.has(passage.beside(figures[0], LEFT, "link"), "between"):
+        return False
+    joined = all(passage.beside(first, RIGHT, "and comma") == second for first, second in pairwise(figures))
+    return joined and not passage.find(figures[0], RIGHT, "clock")
 
 
 def _times_beside(passage: Passage, at: int) -> tuple[int | None, int | None]:
@@ -132,8 +150,18 @@ def _turns(passage: Passage, at: int, item: set[str]) -> bool:
     word = passage.find(at, LEFT, "turn", ITEM_EDGE) or passage.find(at, RIGHT, "turn", ITEM_EDGE)
     if word is None or (word > at and passage.has(word, "again")):
         return False
+    if passage.has(word, "most least") and _has_one_time(passage, word):
+        return False  # "At 04:00 it made its richest sale: $5."
     remark = passage.has(word + 1, "mark") and passage.has(passage.beside(word, LEFT, "link"), "comma")
     return not remark or not item.isdisjoint(_PLACES)
+
+
+def _has_one_time(passage: Passage, at: int) -> bool:
+    """Whether the sentence's only time comes before `at`, and is no mere landmark."""
+    times = [place for place in passage.sentence(at) if place in passage.clocks]
+    if len(times) != 1 or times[0] > at or passage.find(times[0], LEFT, "before after", "divide"):
+        return False
+    return not has(passage.between(times[0], at), "and break") and not passage.find(at, RIGHT, "turn part")
 
 
 def _has_figure(passage: Passage, places: range, kind: str) -> bool:

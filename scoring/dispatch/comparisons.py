@@ -22,8 +22,8 @@ def check_comparisons(passage: Passage) -> None:
         if passage.is_question(at):
             continue
         sides = strategies_compared(passage, at, pivot)
-        # A better price is a lower one to a buyer and a higher one to a seller.
-        if sides is None and not passage.has(at, "of_merit"):
+        # Only to a seller is better plainly more.
+        if sides is None and (not passage.has(at, "of_merit") or (passage.side == SELL and pivot)):
             sides = _quantities_compared(passage, at, pivot) if pivot else _blocks_compared(passage, at)
         if sides:
             _judge(passage, at, pivot or at, sides)
@@ -62,6 +62,8 @@ def _measures(
 
 def _quantities_compared(passage: Passage, at: int, pivot: int) -> Sides:
     words = passage.around(at, _SIDE_EDGE)
+    if passage.has(at, "of_merit") and has(words, "peak peak_noun low low_noun clock deal"):
+        return [], []  # "Ahead of the evening peak" is about time.
     if passage.has(at, "of_cover"):
         kinds = {"money"}
     elif passage.has(at, "of_price") or "price" in words:
@@ -134,7 +136,7 @@ def _described(passage: Passage, at: int, words: set[str], other_side: list[Fact
             return facts.about(MEAN_PRICE) if "mean" in words else []
     sides = {side for side, names in _SIDE_WORDS.items() if has(words, names)}
     if not sides and passage.side and "part" in words:
-        sides = {BUY, SELL}
+        sides = {passage.side} if passage.has(at, "of_merit") else {BUY, SELL}
     described = [fact for fact in facts.all if fact.topic.side in sides]
     in_blocks = [(fact, fact.trade) for fact in described if fact.trade]
 

@@ -208,9 +208,14 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     if not (opens_the_field or "only" in before) and has(passage.sentence_tags(at), "turn part"):
         return False
     opening = passage.gather(at, LEFT, "comma break") | passage.between(at, last + 1)
-    if "unknown" in opening and at > 1 and not has(opening, "buy sell there"):
+    first_count = at == 1 or (opens_the_field and passage.has(noun, "times"))
+    if "unknown" in opening and not first_count and not has(opening, "buy sell there"):
         return False  # "Think of the day as three rounds."
-    stands_alone = passage.has(passage.beside(last, RIGHT, f"{_PLAIN} done"), "end mark divide")
+    end = passage.beside(last, RIGHT, f"{_PLAIN} done")
+    has_verb = has(before, "buy sell there cycles ties ~self self") or passage.has(noun, "times")
+    # With no verb before it, a comma may only set off an aside: "Just one sale, at 03:30, lost money."
+    aside = passage.has(end, "comma open") and not has_verb and not passage.has(end + 1, "each only")
+    stands_alone = passage.has(end, "end mark divide") and not aside
     governed = has(before, "buy sell there cycles ties ~self") and "out" not in after and noun != at
     return stands_alone or governed or (opens_the_field and passage.has(last + 1, "ties result"))
 

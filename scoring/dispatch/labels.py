@@ -95,7 +95,13 @@ def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
             return passage.gather(words.at, LEFT, PHRASE_EDGE) >= {"revenue", "after"}
         if passage.has(words.at + 1, "gap_after"):
             return False  # "Profit is $5 lower."
-        return "revenue" in label or (has(label, "earn in") and not has(near, "~fixed ~out"))
+        if passage.has(words.at + 1, "after") and passage.find(words.at, RIGHT, "fixed", PHRASE_EDGE):
+            return not has(near, "by deduct")
+        return (
+            "revenue" in label
+            or ("~net" in label and "~fixed" not in sentence)
+            or (has(label, "earn in") and not has(near, "~fixed ~out"))
+        )
     if topic is CAPACITY:
         # Rounded, it would pass for the energy of many a block.
         if words.figure.value != fact.value:
@@ -123,7 +129,8 @@ def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
 
 def _is_told_as_result(passage: Passage, words: Wording) -> bool:
     """As in "$5 was left after fixed costs", "$5 after paying for power", or a headline's "it earned $5"."""
-    if "kept" in words.near and "fixed" in words.sentence and not passage.find(words.at, RIGHT, "money"):
+    last_of_sum = "fixed" in words.sentence and not passage.find(words.at, RIGHT, "money")
+    if last_of_sum and "kept" in words.near:
         return True
     following = passage.beside(words.at, RIGHT, "link earn")
     if passage.has(following, "after") and passage.find(following, RIGHT, "~cost fixed", PHRASE_EDGE):
@@ -141,7 +148,8 @@ def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]
     rivals = words.label & tags(names)
     if fact.value < 0:
         rivals.discard("cost")  # "The day cost it $500."
-    if fact.topic is NET_REVENUE and not has(passage.tags[words.at - 1] | passage.tags[words.at + 1], "ties"):
+    tied_to_noun = passage.has(words.at - 1, "ties") or passage.has(words.at + 1, "ties fixed")
+    if fact.topic is NET_REVENUE and not tied_to_noun:
         rivals.discard("fixed")  # There are many ways to say "net of fixed costs: $500".
     if not rivals or "revenue" in words.label:
         return set()

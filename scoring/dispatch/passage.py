@@ -77,7 +77,7 @@ class Passage(Prose):
             for place in sentence
             if any(fact.topic.kind == kind for fact in self.matches.get(place, ()))
         ]
-        return owners[alike.index(at)] if at in alike and len(alike) == len(owners) else None
+        return owners[alike.index(at)] if at in alike and len(alike) == len(owners) > 1 else None
 
     def mark(self, at: int, status: ClaimStatus, last: int | None = None) -> None:
         self.claims.append(Claim(self.field, self.spans[at][0], self.spans[last or at][1], status))

@@ -26,10 +26,12 @@ def check_qualities(passage: Passage) -> None:
 def _check_superlative(passage: Passage, side: str, at: int) -> None:
     """It may be "the cheapest" of only some blocks, but the dearest of all is the cheapest of none."""
     noun = passage.beside(at, RIGHT, "volume unit")
-    describes_a_block = passage.has(at - 1, "definite") and passage.has(
-        noun, "block deal price cost mark end passive"
+    describes_a_block = passage.has(at - 1, "definite comma") and passage.has(
+        noun, "block deal price cost mark end passive of"
     )
-    if not describes_a_block or has(passage.around(at, "divide"), "not idle than would market whole"):
+    if not describes_a_block or has(
+        passage.around(at, "divide"), "not idle than would market whole after before"
+    ):
         return
     subjects = _blocks_beside(passage, at)
     if len(subjects) != 1 or subjects[0].side != side:
@@ -55,8 +57,10 @@ def _check_superlative(passage: Passage, side: str, at: int) -> None:
 
 def _blocks_beside(passage: Passage, at: int) -> list[Trade]:
     """The blocks of the time or figure that follows a superlative, or else of a time before it."""
-    word = passage.find(at, RIGHT, "clock figure", "and break relative turn unknown close")
+    word = passage.find(at, RIGHT, "clock money price energy", "and break relative turn unknown close")
     word = word or passage.find(at, LEFT, "clock", "divide turn")
+    if not word and passage.has(at - 2, "comma") and passage.has(at - 3, "clock"):
+        word = at - 3  # "From 16:00 to 17:30, the cheapest of its charges"
     return passage.trades_of(word) if word else []
 
 

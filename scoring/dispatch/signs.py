@@ -52,8 +52,12 @@ def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
             words.at, LEFT, f"{_FLOW_EDGE} unknown"
         )
         return not (paid_to_buy and fact.topic.kind == "price" and "sell" not in words.sentence)
-    told = passage.gather(words.at, LEFT, PHRASE_EDGE) | passage.tags[passage.beside(words.at, RIGHT, "link")]
-    return has(told, "negative loss") or has(told, "~out" if fact.topic.side == "sell" else "~in")
+    before, after = passage.gather(words.at, LEFT, PHRASE_EDGE), passage.tags[words.at + 1]
+    if has(before | after, "negative loss") or "in" in passage.tags[passage.beside(words.at, RIGHT, "link")]:
+        return True
+    if fact.topic.side is None:
+        return "in" in before
+    return "~in" in before | after if fact.topic.side == BUY else "~out" in before
 
 
 def _inflow_fits(words: Wording, fact: Fact, said: Tags) -> bool:

@@ -30,11 +30,8 @@ def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objectio
     if not named and (fact.strategy == own or not _is_of_this_day(passage, words)):
         return None
     meant = [other for other in passage.facts.about(fact.topic) if other.strategy in (named or {own})]
-    # With both names and both figures in the sentence, a misreading is likelier than a swap.
-    quoted = passage.quoted_around(words.at)
-    both_given = (fact.strategy == own or fact.strategy in words.sentence) and any(
-        each in quoted for each in meant
-    )
+    # If the owner has its own figure in the sentence too, a misreading is likelier than a swap.
+    both_given = not set(meant).isdisjoint(passage.quoted_around(words.at))
     if both_given and "respectively" not in words.sentence and not _is_beside_a_name(passage, words.at):
         return None
     return Objection("wrong_strategy", meant[0] if meant else None)
@@ -103,9 +100,13 @@ def _owner_beside(passage: Passage, at: int, kind: str) -> set[str]:
         return {PERFECT_FORESIGHT}  # "54% of the $5 on offer"
     if owners and has(join, "open or") and not has(join, "~strategy of") and owners != {PERFECT_FORESIGHT}:
         return owners  # "$60,361, or 41%"
-    name = passage.beside(at, RIGHT, "link pronoun with offered")
+    name = passage.beside(at, RIGHT, "link pronoun with by offered")
     join = passage.between(at, name)
-    tied = passage.has(name, "name") and "of" not in join and (kind == "money" or "priced_at" in join)
+    tied = (
+        passage.has(name, "strategy" if "by" in join else "name")
+        and "of" not in join
+        and (kind == "money" or "priced_at" in join)
+    )
     tied = tied and not (kind == "share" and passage.has(name, PERFECT_FORESIGHT))
     if tied and not passage.has(passage.beside(name, RIGHT, "link open pause"), "figure"):
         return named_in(passage.tags[name])  # "The $5 that perfect foresight would earn"
@@ -122,35 +123,50 @@ def _owners_before(
     own = passage.facts.day.strategy
     named: set[str] = set()
     possible: set[str] = set()
-    settled = False
+    settled = earlier_clause = False
     for place in main_clause_before(passage, at):
         found = passage.tags[place]
         if "figure" in found:
             if any(other.topic.kind == kind and other.strategy for other in passage.matches[place]):
                 return named, possible if named else None, settled
-            if at - place <= ADJACENT_TOKENS:  # "$60,361, or 41%"
+            if at - place <= ADJACENT_TOKENS and not earlier_clause:  # "$60,361, or 41%"
                 possible.update(other.strategy for other in passage.accepted.get(place, ()) if other.strategy)
+        elif settled and "pause" in found:
+            break
         elif "break" in found or ("and" in found and passage.has(place - 1, "comma")):
             if settled:
                 break
             possible.add(own)
+            earlier_clause = True
+        if earlier_clause and "strategy" in found and is_object(passage, place):
+            continue  # "It beat the timetable, but got only 44%."
         # In "the persistence rule", the last word is only part of the name.
         if "strategy" in found or ("~strategy" in found and not passage.has(place - 1, "name")):
             possible |= hinted_in(found)
-        if "~self" in found and not settled:
+        if "~self" in found and not settled and _refers_back(passage, place):
             possible |= {own} if "self" in found else previous_subjects(passage, at)
         if "strategy" in found and (here := named_in(found) - base):
-            if ("name" in found or PERFECT_FORESIGHT not in found) and _is_tied(passage, place, at):
+            if _is_tied(passage, place, at):
                 return here, here, True
             named |= here
             settled = settled or not is_object(passage, place)
     return named, possible, settled
 
 
+def _refers_back(passage: Passage, pronoun: int) -> bool:
+    """Whether "it" is an earlier subject, unlike in "75% of it" and "with a crystal ball it would make"."""
+    if passage.has(pronoun - 1, "of") and passage.has(pronoun, "pronoun"):
+        return False
+    name = passage.find(pronoun, LEFT, "strategy", "break and figure")
+    return not (name and passage.has(pronoun + 1, "would") and not is_object(passage, name))
+
+
 def _is_tied(passage: Passage, name: int, figure: int) -> bool:
     """As in "the timetable's $5", "the timetable ($5)" and "the timetable, which made $5"."""
     if passage.beside(name, RIGHT, "link open pause") == figure:
-        return has(passage.between(name, figure), "possessive open pause")
+        # In "49% of the optimum ($5)" the sum may be the share's.
+        vague = passage.has(name, PERFECT_FORESIGHT) and not passage.has(name, "name")
+        return has(passage.between(name, figure), "possessive pause" if vague else "possessive pause open")
     following = passage.beside(name, RIGHT, "~revenue ~strategy whole")
     if following == figure - 1 and passage.has(following, "of"):
         return True  # "The timetable's total of $5"

@@ -121,7 +121,8 @@ def _extreme_said(passage: Passage, at: int, clock: Clock, in_a_block: bool) -> 
     if clock.meets(extremes[said].start, extremes[said].end):
         return None if clock.is_range else said
     # The time is a block's and not the extreme's: is it there as the block's?
-    if passage.has(passage.beside(at, LEFT, "definite"), "before after result ties"):
+    landmark = passage.has(passage.beside(at, LEFT, "definite"), "before after result ties")
+    if landmark and not (passage.has(noun, said) and word > at):
         return None  # "Caught the peak from 17:00"
     if word in passage.figures:
         return said if clock.minutes <= passage.facts.day.interval_minutes else None
@@ -141,7 +142,8 @@ def _extreme_beside(passage: Passage, at: int) -> int | None:
     if "clock" in passage.gather(at + 1, RIGHT, "divide"):
         return None
     # "At 18:00, the price hit $163."
-    return passage.find(at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide unknown")
+    figure = passage.find(at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide")
+    return figure if figure and (figure <= at + 3 or "unknown" not in passage.between(at, figure)) else None
 
 
 def _extreme_at(passage: Passage, at: int) -> str | None:

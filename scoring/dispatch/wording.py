@@ -35,8 +35,11 @@ def _bridge_to_label(passage: Passage, at: int) -> int | None:
     set_apart = passage.has(word, "comma") and passage.has(at + 1, "comma end")
     if set_apart and passage.has(word - 1, "price revenue"):
         return word  # "The mean selling price, $62, was ..."
-    if passage.has(word, "result") and passage.has(word - 1, "revenue income"):
-        return word  # "Lifted revenue to $5"
+    if passage.has(word, "result") and (
+        passage.has(word - 1, "revenue income")
+        or (passage.has(word - 1, "deals") and passage.has(word - 2, "and"))
+    ):
+        return word  # "Lifted revenue to $5", "... and purchases to $5"
     if passage.has(word, "energy") and passage.has(at, "money"):
         return word  # "Sales of 900 MWh raised $5"
     if passage.has(word, "object") and passage.has(word - 1, "~in ~out"):

@@ -12,7 +12,7 @@ _SPACE_GROUPS = r"[1-9]\d{0,2}(?:[ ']\d{3}){1,4}(?![\d:]|,\d)"
 _TIMES_TEN = r"e(?=[-+]?\d)| ?[x\u00d7\u00b7 ] ?10(?:\^|(?=[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]))"
 DIGITS = (
     rf"(?:{_COMMA_GROUPS}|{_SPACE_GROUPS}|\d{{1,40}}|(?=\.\d))(?:\.\d{{1,40}})?"
-    rf"(?:(?:{_TIMES_TEN})[-+⁻]?[\d⁰¹²³⁴⁵⁶⁷⁸⁹]{{1,2}})?"
+    rf"(?:(?:{_TIMES_TEN})[-+⁻]?[\d⁰¹²³⁴⁵⁶⁷⁸⁹]{{1,2}}| and a half\b)?"
 )
 DECIMAL_COMMA = r"(?:\d{1,3}(?:[. ]\d{3}){1,4}|\d{1,9}),\d\d?(?!\d|,\d)"
 
@@ -37,6 +37,8 @@ def read_digits(digits: str) -> tuple[float, float]:
     Trailing zeros of a whole number count as rounding: 147,000 has a step of 1,000.
     """
     plain = digits.replace(",", "")
+    if plain.endswith(" and a half"):
+        return read_digits(plain.removesuffix(" and a half"))[0] + 0.5, 0.5
     if not plain.replace(".", "").isdecimal():
         plain = _EXPONENT.sub("e", plain).translate(_PLAIN_DIGITS)
     mantissa, _, exponent = plain.partition("e")
