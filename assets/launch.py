@@ -21,6 +21,7 @@ class Selection(Section):
 
 class Launch(Section):
     """No `models` means the baselines. No `selection` keeps the one that the home was last built with.
+    No `repeats` keeps those of the run that is continued, and means 1 for a new run.
 
     Launches with one `id` are one launch tried again: they share their runs and their caps. Each try
     is an `execution`.
@@ -30,7 +31,7 @@ class Launch(Section):
     execution: str = Field(default_factory=lambda: uuid.uuid4().hex)
     models: tuple[str, ...] = ()
     selection: Selection | None = None
-    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
+    repeats: int | None = Field(default=None, ge=1, le=MAX_REPEATS)
     again: bool = False
     batch: bool = False
     reference: bool = False

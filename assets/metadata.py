@@ -16,8 +16,8 @@ _PREVIEW_ROWS = 5
 _CELL_CHARACTERS = 60
 _RUNS = """
 SELECT
-    model || if(rule_written, ' (baseline)', '') AS model, set_hash, stale, generated, graded, not_graded,
-    pass_rate, ci_low, ci_high, cost_usd, run_id
+    model || if(rule_written, ' (baseline)', '') AS model, pass_rate, ci_low, ci_high, stale,
+    graded, not_graded, cost_usd, generated, run_id
 FROM runs WHERE suite = ? AND latest ORDER BY stale, started_at DESC LIMIT 30
 """
 

@@ -20,7 +20,9 @@ class LaunchConfig(dg.Config):
     """The launchpad's fields. Left as they are, they spend nothing."""
 
     models: list[str] = Field([], description="Such as anthropic:MODEL or openai:MODEL. None: the baselines.")
-    repeats: int = Field(1, description="Times to ask each case.")
+    repeats: int | None = Field(
+        None, description="Times to ask each case. By default 1, or as the run was begun."
+    )
     again: bool = Field(False, description="Begin new runs, and pay again, though these are finished.")
     batch: bool = Field(False, description="Use the providers' batch APIs.")
     max_calls: int | None = Field(None, description="Stop once these runs have made this many calls.")

@@ -1,10 +1,13 @@
 """`explain-eval`: the list of commands, and how each of them ends."""
 
 import atexit
+import functools
 import gc
 import os
+import signal
 import sys
 import traceback
+from collections.abc import Callable
 from importlib import import_module
 
 import typer
@@ -32,8 +35,24 @@ def build_app() -> typer.Typer:
     )
     for name in COMMANDS:
         command = getattr(import_module(f"pipeline.commands.{name}"), name)
-        app.command(short_help=command.__doc__.partition("\n")[0])(command)
+        app.command(short_help=command.__doc__.partition("\n")[0])(_until_pipe_closes(command))
     return app
+
+
+def _until_pipe_closes(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer would exit 1 when the reader of our output leaves, and 1 means a failed gate."""
+
+    @functools.wraps(command)
+    def guarded(**options: object) -> None:
+        try:
+            try:
+                command(**options)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            os._exit(128 + signal.SIGPIPE)
+
+    return guarded
 
 
 def main() -> None:

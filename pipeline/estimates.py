@@ -25,7 +25,7 @@ class Quote:
 def quote(ws: Workspace, plan: Plan) -> Quote:
     if plan.model is None:
         return Quote(plan.run, Estimate(0, 0, 0, 0, 0.0, 0.0))
-    jobs = not_in(pending_batches(batch_folder(ws.store, plan)), plan.owed(ws.store))
+    jobs = not_in(pending_batches(batch_folder(ws.store, plan.run)), plan.owed(ws.store))
     return Quote(plan.run, estimate(plan.model, jobs, ws.launch.batch))
 
 

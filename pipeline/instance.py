@@ -5,6 +5,7 @@ from pathlib import Path
 
 from assets.settings import Workers
 from warehouse.files import replacing
+from warehouse.store import Store
 
 _POSTGRES = """
 # Written anew at each start, from ../dagster.yaml. Edit that file.
@@ -17,7 +18,7 @@ storage:
 
 def dagster_home(home: Path, workers: Workers | None = None) -> Path:
     """The instance's folder. Its `dagster.yaml` is written once, and is then the user's to edit."""
-    folder = home.resolve() / "dagster"
+    folder = Store(home).home / "dagster"
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "dagster.yaml").exists():
         with replacing(folder / "dagster.yaml") as scratch:

@@ -1,6 +1,7 @@
 """The main job on the command line: build and price the sets, ask leave, run the assets, show the results."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -9,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from assets.catalogue import build_catalogue
-from assets.runs import Plan, plans, resolve, stored_runs, take_up
+from assets.planning import plans, resolve
+from assets.runs import Plan, stored_runs, take_up, unshown_mark
 from assets.steps.calls import stops
 from assets.steps.report import report_path
 from assets.suites import require_suite
@@ -56,7 +58,7 @@ class MainJob:
             ws.record_failure(failure)
             raise
         self._require_baseline(wanted)
-        if self._models and not yes and sys.stdin.isatty():
+        if self._models and not yes and os.isatty(0):
             self._ask_leave(wanted)
         due = self._catalogue.due(ws, self._suites)
         if due and ws.settings.workers:
@@ -65,6 +67,10 @@ class MainJob:
             require_worker(ws.settings.workers, ws.store.home)
         # Stored together, so that an interrupted --again knows every run that it meant to begin.
         take_up(ws, wanted)
+        marks = [unshown_mark(ws.store, plan) for plan in wanted]
+        for mark in marks if ws.launch.again else ():
+            mark.parent.mkdir(exist_ok=True)
+            mark.touch()
         for suite in self._suites:
             ws.remember_selection(suite)
         if due:
@@ -76,7 +82,10 @@ class MainJob:
             execute(ws, self._catalogue, self._suites, due)
         else:
             ws.progress.say("Nothing to do: these runs are finished. --again begins new ones.")
-        return self._show(wanted, as_json)
+        exit_code = self._show(wanted, as_json)
+        for mark in marks:
+            mark.unlink(missing_ok=True)
+        return exit_code
 
     def _plan(self) -> list[Plan]:
         """Build the sets in memory, so that bad input or a failed check leaves the home as it was."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 NO_GATE = Gate()
-LEFT_OUT_OF_JSON = ("reply_schema", "settings", "current_snapshots")
+LEFT_OUT_OF_JSON = ("reply_schema", "settings", "current_snapshots", "mistyped")
 
 
 @dataclass(frozen=True)

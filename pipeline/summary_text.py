@@ -17,9 +17,15 @@ FLIPS_SHOWN = 12
 WIDEST_TEXT = 100
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit 1, which means a failed gate."""
+        raise BrokenPipeError
+
+
 def print_summary(summary: Summary) -> None:
     # Model and case names come from users, so nothing may be read as markup.
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = _Console(markup=False, emoji=False, highlight=False)
     console.width = min(console.width, WIDEST_TEXT)
     for suite in summary.suites:
         if suite is not summary.suites[0]:

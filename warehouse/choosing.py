@@ -45,6 +45,8 @@ class Run:
     reply_schema: str
     settings: str
     current_snapshots: bool
+    # The provider knows no such model, and it has never answered in this home.
+    mistyped: bool
 
 
 def query(connection: "DuckDBPyConnection", name: str, *parameters: object) -> list[tuple[Any, ...]]:
@@ -74,7 +76,7 @@ def choose(runs: Sequence[Run], names: Sequence[str], suite: str | None, across_
     if not names:
         if not current:
             raise UserError("No run is on a current set; do `explain-eval run`, or name runs by their ids.")
-        return current
+        return [run for run in current if not run.mistyped] or current
     chosen = [run for run in runs if run.run_id in names]
     suites = sorted({run.suite for run in chosen or runs})
     for name in names:

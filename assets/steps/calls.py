@@ -10,7 +10,8 @@ from filelock import BaseFileLock, Timeout
 
 from assets.graph import Check, Output, Step
 from assets.ledger import editing_ledger, read_ledger
-from assets.runs import AGAIN, Plan, plans, stored_runs, take_up
+from assets.planning import AGAIN, plans
+from assets.runs import Plan, Run, requests_of, stored_runs, take_up
 from assets.workspace import Workspace
 from intake.errors import UserError
 from providers.attempts import GRADED, Attempt, Record, Stop
@@ -21,11 +22,12 @@ from providers.requests import Job
 from scoring.baselines import baseline_reply
 from scoring.replies import parse_reply
 from scoring.sets import short_hash
-from scoring.suite import compact_json
 from warehouse.audit import Journal, journal, seal_abandoned, series_lock
 from warehouse.store import Store
 from warehouse.tables.calls import CALLS
+from warehouse.tables.sets import SET_CASES, SETS
 
+_RUN_COLUMNS = ("run_id", "series_id", "suite", "model", "set_hash")
 COMPLETE = Check("every_case_answered", "No run of this launch is still owed a reply.", blocking=False)
 
 
@@ -49,7 +51,7 @@ def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
         group=f"{suite}_evaluation",
         doc="The audit log: every attempt at a reply. It asks only for what the launch's runs are still owed.",
         deps=(prompts, self_test),
-        code=("assets/steps/calls.py", "assets/runs.py", "providers/*.py"),
+        code=("assets/steps/calls.py", "assets/runs.py", "assets/planning.py", "providers/*.py"),
         tables=(CALLS,),
         build=build,
         checks=(COMPLETE,),
@@ -65,13 +67,13 @@ def stops(ws: Workspace) -> dict[str, Stop]:
     return read_ledger(ws).stops
 
 
-def batch_folder(store: Store, plan: Plan) -> Path:
-    return store.home / "batches" / plan.run.series_id
+def batch_folder(store: Store, run: Run) -> Path:
+    return store.home / "batches" / run.series_id
 
 
 def _has_work(store: Store, plan: Plan) -> bool:
     """A batch that is paid for is collected even if the set has moved on."""
-    return bool(plan.owed(store)) or any(pending_batches(batch_folder(store, plan)))
+    return bool(plan.owed(store)) or any(pending_batches(batch_folder(store, plan.run)))
 
 
 def _fill(ws: Workspace, plan: Plan) -> str | None:
@@ -131,7 +133,7 @@ def _ask(ws: Workspace, plan: Plan, model: Model, jobs: Sequence[Job], record: R
         rows = ws.store.read(CALLS, ["case_id", "repeat"], batch_id=batch_id)
         return set(zip(*rows.to_pydict().values(), strict=True))
 
-    book = BatchBook(batch_folder(ws.store, plan), recorded, ws.progress.say)
+    book = BatchBook(batch_folder(ws.store, plan.run), recorded, ws.progress.say)
     budget = _budget(ws, model, jobs)
     return get_replies(model, jobs, ws.settings.limits, budget, record, book, batch=ws.launch.batch)
 
@@ -168,11 +170,28 @@ def _write_baseline(ws: Workspace, plan: Plan, jobs: Sequence[Job], record: Reco
         )
 
 
+def _origins(store: Store, run: Run) -> dict[str, dict[str, str]]:
+    """By request hash, the columns that say whose call it is.
+
+    A batch can come back after the set has moved on, so earlier runs of the series are looked at too.
+    """
+    earlier = stored_runs(store, series_id=run.series_id) if batch_folder(store, run).exists() else []
+    origins: dict[str, dict[str, str]] = {}
+    for each in (*earlier, run):
+        where = {"suite": each.suite, "set_hash": each.set_hash}
+        for shared in store.read(SETS, ["prompt_version", "settings"], **where).to_pylist():
+            shared |= {name: getattr(each, name) for name in _RUN_COLUMNS}
+            asked = requests_of(store, [each.run_id])[each.run_id]
+            for case in store.read(SET_CASES, ["case_id", "prompt_hash"], **where).to_pylist():
+                origins[asked[case["case_id"]]] = shared | {"prompt_hash": case["prompt_hash"]}
+    return origins
+
+
 def _recorder(ws: Workspace, plan: Plan, log: Journal, total: int) -> Record:
     cases, run = plan.cases, plan.run
-    shared = {name: getattr(run, name) for name in ("run_id", "series_id", "suite", "model", "set_hash")}
-    shared |= {"prompt_version": cases.prompt_version, "settings": compact_json(cases.settings)}
-    prompt_hashes = {request.hash: cases.prompt_hash(case_id) for case_id, request in plan.requests.items()}
+    origins = _origins(ws.store, run)
+    # For a batch's request that no run wants any more, as after a change to the model's options.
+    unclaimed = {name: getattr(run, name) for name in _RUN_COLUMNS}
     answers = 0
 
     def record(attempt: Attempt) -> None:
@@ -184,10 +203,9 @@ def _recorder(ws: Workspace, plan: Plan, log: Journal, total: int) -> Record:
         log.append(
             {
                 **{name: value for name, value in vars(attempt).items() if name not in ("reply", "detail")},
-                **shared,
+                **origins.get(attempt.request_hash, unclaimed),
                 "raw_reply": attempt.reply,
                 "call_id": uuid.uuid4().hex,
-                "prompt_hash": prompt_hashes.get(attempt.request_hash),
                 "started_at": attempt.started_at.astimezone(UTC).replace(tzinfo=None),
                 "outcome": outcome,
                 "provider_outcome": attempt.outcome,

@@ -8,7 +8,8 @@ from http.client import HTTPException
 from typing import Any
 
 from assets.graph import Check, Output, Step, code_hash
-from assets.runs import Run, model_name, stored_runs
+from assets.planning import model_name
+from assets.runs import Run, stored_runs
 from assets.steps.scores import outdated, progress_write, recorded_bases
 from assets.steps.statistics import paired_columns
 from assets.workspace import Workspace

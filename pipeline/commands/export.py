@@ -54,6 +54,8 @@ def export(
         raise UserError("Parquet cannot go to stdout. Give --output FILE.")
     if output and not output.parent.is_dir():
         raise UserError(f"There is no folder {output.parent} to write {output.name} in. Make it first.")
+    if output and output.exists() and not output.is_file():
+        raise UserError(f"{output} is not a plain file. Name one, or leave out --output to write to stdout.")
     write_text = write_csv if ending == Format.csv else write_json_lines
     with connect(home) as connection:
         if not any(

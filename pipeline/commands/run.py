@@ -29,7 +29,10 @@ def run(
         int | None, typer.Option(metavar="N", help="Draw N cases in place of the reference set.")
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="S", help="Seed of that draw.")] = None,
-    repeats: Annotated[int, typer.Option(metavar="K", help="Ask each case K times.")] = 1,
+    repeats: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Ask each case K times. By default 1, or as the run was begun."),
+    ] = None,
     prompt: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own system prompt, for one --suite.")
     ] = None,

@@ -1,5 +1,6 @@
 """`explain-eval sql`."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -30,6 +31,8 @@ def sql(
 
     try:
         with connect(home) as connection:
+            # DuckDB's Arrow reader does not look for Ctrl-C, and a query leaves nothing to clean up.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             result = connection.sql((query or "").strip() or _VIEWS)
             if result is None:
                 return None

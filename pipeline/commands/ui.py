@@ -47,7 +47,7 @@ def ui(
     # The command that supersedes `dagster dev` wants a project folder, which an installed wheel lacks.
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
     location = ["--module-name", "pipeline.definitions", "--working-directory", str(instance)]
-    server = ["--host", _HOST, "--port", str(port), "--log-level", "warning"]
+    server = ["--host", _HOST, "--port", str(port), "--log-level", "error"]
     # Started in the background, we inherit an ignored SIGINT, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [*python, "-m", "dagster", "dev", *location, *server], environment)

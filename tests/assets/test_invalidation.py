@@ -7,7 +7,9 @@ from assets import parallel
 from assets.catalogue import build_catalogue
 from assets.launch import Launch
 from assets.settings import Settings
-from assets.workspace import CheckFailed, Workspace
+from assets.workspace import CheckFailed, Progress, Workspace
+from pipeline.gate import Gate
+from pipeline.summary import summarise
 from scoring.dispatch import suite as dispatch_suite
 from scoring.suite import Judgement
 from solvers import checks
@@ -184,3 +186,44 @@ def test_a_run_scored_on_several_cores_gets_the_same_rows(tmp_path, monkeypatch)
     ):
         one, several = (query(tmp_path / home, f"{rows} ORDER BY ALL") for home in ("one", "several"))
         assert one == several != []
+
+
+def test_a_launch_that_names_no_repeats_continues_the_run_as_it_was_begun(run, ask):
+    run(repeats=3, settings=Settings(limits={"max_calls": 10}))
+    run()
+    assert ask("SELECT repeats, graded, complete FROM runs") == [(3, 24, True)]
+
+
+def test_a_larger_set_keeps_the_series_that_has_its_replies(run, tmp_path, model_server):
+    prompt = tmp_path / "prompt.md"
+    prompt.write_text("Explain the day.")
+    run()
+    run(prompt=prompt, again=True)
+    run(cases=9)
+    assert len(model_server.calls) == 8 + 8 + 1
+
+
+def test_a_batch_collected_after_the_prompt_changed_is_filed_under_its_own_run(
+    run, ask, tmp_path, model_server, monkeypatch
+):
+    def leave(self, message):
+        if "Waiting for batch" in message:
+            raise InterruptedError
+
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(Progress, "say", leave)
+        run(batch=True)
+    prompt = tmp_path / "prompt.md"
+    prompt.write_text("Explain the day.")
+    run(prompt=prompt)
+    run()
+    assert ask("SELECT attempts, graded FROM runs") == [(8, 8), (8, 8)]
+    assert ask("SELECT DISTINCT stale FROM calls WHERE batch_id IS NOT NULL") == [(False,)]
+
+
+def test_a_mistyped_model_does_not_hold_up_the_gate_for_ever(run, tmp_path, model_server):
+    run()
+    model_server.script(error(404, code="model_not_found"))
+    run(models=("openai:typo",))
+    assert summarise(tmp_path / "home", gate=Gate(min_rate=0.1)).exit_code == 0
+    assert summarise(tmp_path / "home", ["openai:typo"], Gate(min_rate=0.1)).exit_code == 3

@@ -14,6 +14,11 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
+from assets.launch import Launch, Selection
+from assets.settings import Settings
+from assets.workspace import Workspace
+from pipeline.gate import Gate
+from pipeline.main_job import MainJob
 from tests.loopback import Reply
 from tests.own_data import write_prices
 from tests.running import COMMAND, cli, evaluate, query
@@ -131,6 +136,7 @@ def test_sql_prints_tables_csv_and_short_errors(first_run):
         (["--model", "gpt"], "", "Unknown model 'gpt'"),
         (["--suite", "dispach"], "", "no suite 'dispach'"),
         (["--repeats", "0"], "", "repeats"),
+        (["--home", "a[1]"], "", "cannot hold ["),
         (["--baseline", "nobody"], "", "--baseline nobody"),
     ],
 )
@@ -211,3 +217,26 @@ def test_a_killed_commands_dagster_run_is_closed_by_the_next(tmp_path, model_ser
     assert cli(*arguments, cwd=tmp_path).returncode == 0
     with dg.DagsterInstance.from_config(str(tmp_path / "results" / "dagster")) as instance:
         assert [run.status.value for run in instance.get_runs()] == ["SUCCESS", "FAILURE"]
+
+
+def test_again_stopped_after_its_last_reply_does_not_pay_a_second_time(tmp_path, model_server, monkeypatch):
+    def again():
+        launch = Launch(models=("openai:m",), selection=Selection(cases=3), again=True)
+        return MainJob(Workspace(tmp_path, Settings(), launch), ["dispatch"], Gate(), False).run(True, True)
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("pipeline.summary.summarise", interrupt)
+        again()
+    assert (again(), len(model_server.calls)) == (0, 3)
+    assert (again(), len(model_server.calls)) == (0, 6)
+
+
+@pytest.mark.parametrize("arguments", [["compare", "--min-rate", "0"], ["export", "calls"]])
+def test_a_closed_pipe_is_not_taken_for_a_failed_gate(first_run, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, *arguments], cwd=first_run[0], stdout=writer, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (141, b"")

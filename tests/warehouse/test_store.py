@@ -29,7 +29,7 @@ def pins(*run_ids):
 
 @pytest.fixture
 def store(tmp_path):
-    made = Store(tmp_path / "it's a [home]")
+    made = Store(tmp_path / "it's a *home")
     views.prepare(made)
     return made
 
