@@ -55,6 +55,8 @@ def wording_of(passage: Passage, at: int) -> Wording:
         label |= passage.gather(bridge, LEFT, _LABEL_EDGE)
         near |= passage.gather(bridge, LEFT, PHRASE_EDGE)
 
+    if passage.has(at - 1, "definite article") and passage.has(at + 1, SUBJECTS):
+        label -= tags(SUBJECTS)  # "The bill ate most of its $5 income": the figure has a noun of its own.
     if "clock" in label:
         label -= {"peak", "low"}  # In "the double peak: 07:00-09:00 at $58" they are said of the time.
 
