@@ -40,6 +40,9 @@ def _check_count_word(passage: Passage, at: int, figure: Figure) -> None:
 
 def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
     noun = _noun_counted(passage, at)
+    if noun and _is_a_bound(passage, at, figure):
+        passage.mark(at, "present")
+        return True
     if noun is None or (figure.value % 1 and not passage.has(noun, "cycles times")):
         return False
     if passage.has(noun, "times") and passage.has(noun + 1, "ratio definite more less"):
@@ -53,6 +56,12 @@ def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
     else:
         return figure.value in range(passage.facts.intervals + 1)
     return True
+
+
+def _is_a_bound(passage: Passage, at: int, figure: Figure) -> bool:
+    """As in "fewer than ten". But charging is spread "over nine blocks", and "just under two" is a count."""
+    rounds = passage.has(at - 2, "only") or passage.has(at - 1, "ratio")
+    return figure.hedge in ("over", "under") and figure.step >= 1 and not rounds
 
 
 def _noun_counted(passage: Passage, at: int) -> int | None:
@@ -93,7 +102,11 @@ def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
         low, high = min(low, figure.value - 0.5), max(high, figure.value + 0.5)
     if low <= day.totals.cycles <= high or figure.value == day.battery.cycle_limit:
         passage.mark(at, "supported")
-    elif whole and figure.value < day.totals.cycles and has(near, "turn part clock each would"):
+    elif (
+        whole
+        and figure.value < day.totals.cycles
+        and (has(near, "turn part clock each would") or "second_one" in passage.sentence_tags(at))
+    ):
         passage.mark(at, "present")  # "One cycle in the morning"
     elif figure.value == rounds < 2 * day.totals.cycles and "full" not in near and not figure.hedge:
         passage.mark(at, "present")  # Each charge with its sale may be called a cycle.
@@ -102,14 +115,14 @@ def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
 
 
 def _check_negative_intervals(passage: Passage, at: int, figure: Figure) -> None:
-    facts = passage.facts
+    facts, near = passage.facts, passage.near(at)
     true = facts.day.prices.negative_intervals
     if _is_count(figure, true) or figure.value == facts.intervals:
         passage.mark(at, "supported")
-    elif has(passage.near(at), "buy sell clock turn positive") and (
-        figure.value < true or "negative" not in passage.near(at)
-    ):
-        passage.mark(at, "present")  # "It charged in six of the negative half-hours"
+    elif has(near, "buy sell clock turn positive") and (figure.value < true or "negative" not in near):
+        passage.mark(at, "present")  # "It charged in six of the negative half-hours."
+    elif figure.value == 1 and (has(near, "~peak ~low") or "negative" not in near):
+        passage.mark(at, "present")  # "One half-hour reached -$25."
     else:
         passage.contradict("wrong_count", at, f"intervals with a negative price: {true}")
 

@@ -95,7 +95,9 @@ def _check_negative_prices(passage: Passage) -> None:
         ):
             continue
         says_some = ("not" in clause) == passage.has(at, "positive")
-        narrowed = has(clause, "buy sell clock part block blocks mean turn idle")
+        narrowed = has(
+            clause | passage.gather(at, RIGHT, "comma and"), "buy sell clock part block blocks mean turn idle"
+        )
         says_none = not says_some and has(item, "never whole") and not narrowed
         if (says_some and count == 0) or (says_none and count > 0):
             passage.contradict("wrong_direction", at, f"intervals with a negative price: {count}")

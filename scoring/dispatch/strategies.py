@@ -189,9 +189,10 @@ def check_own_strategy(passage: Passage) -> None:
         introduced = (
             passage.has(lead, "using") and "not" not in sentence and not passage.has(at + 1, "possessive")
         )
-        narrated = passage.field == "headline" or (passage.field != "comparison" and "name" in found)
+        narrated = "yardstick" not in found if passage.field == "headline" else "name" in found
+        narrated = narrated and passage.field != "comparison"
         # Beside the day's own result, only the name's own clause can show that it is there for contrast.
         scope = passage.around(at, "divide") if any(map(passage.facts.is_own_revenue, quoted)) else sentence
-        in_passing = own in sentence or has(scope, "more less share fraction rank not contrast")
+        in_passing = own in sentence or has(scope, "more less share fraction rank not contrast idle")
         if introduced or (narrated and not in_passing):
             passage.contradict("wrong_strategy", at, f"the day's strategy is {strategy_name(own)}")

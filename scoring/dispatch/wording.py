@@ -13,7 +13,7 @@ from scoring.reading.vocabulary import Tags, has, tags
 
 SUBJECTS = "revenue fixed cost income buy sell"
 _LABEL_EDGE = (
-    f"{PHRASE_EDGE} unknown self pronoun strategy not more less than "
+    f"{PHRASE_EDGE} unknown self pronoun strategy not idle more less than "
     "after before deduct result inward outward"
 )
 _TRAILING = f"{SUBJECTS} peak low mean market capacity efficiency link whole part in out kept inward outward"

@@ -25,6 +25,7 @@ It charged at 21:00. That cost {$23,784}.
 The overnight charge took {450 MWh}.
 It bought 600 MWh at {$70.50}.
 The first charge cost {$10,480}.
+It bought at 00:00 and 21:00, for $23,784 and {$23,784}.
 """,
     ("comparison", "attributed", "wrong_strategy"): """
 The timetable would have made {$80,250}.
@@ -78,6 +79,7 @@ It charged in {two} blocks.
 It charged {twice}.
 There were {eleven} purchases.
 Two of the {five} charges cost money.
+{Two} of the three charges were at negative prices.
 """,
     ("economics", "attributed", "wrong_count"): """
 Prices were negative for {25} half-hours.
@@ -98,6 +100,10 @@ Income of $84,776 fell {short of} costs of $33,364.
 Revenue did not {cover} the fixed costs.
 The average buying price was {above} the day's average.
 Prices never went {negative}.
+""",
+    ("charging", "attributed", "wrong_direction"): """
+The 21:00 block had the {lowest} price.
+It bought at 00:00 for $40. The 13:00 refill was {dearer}, at -$2.02.
 """,
     ("charging", "attributed", "wrong_sign"): """
 From 13:00 to 15:00 it paid {$900} to charge.

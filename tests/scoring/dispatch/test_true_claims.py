@@ -6,6 +6,8 @@ from tests.scoring.dispatch.days import DAY, LOSING_DAY, SPIKE_DAY, findings_on,
 
 TRUE = {
     "headline": """
+In hindsight, $51,412 was a good result.
+The battery ignored the timetable and made $51,412.
 On 14.03.2025 it earned 51.412 AUD.
 On 14-Mar-25 it earned AU$51.4K.
 The battery made 51.4k on 14 March 2025.
@@ -73,6 +75,8 @@ Around midday it started a second charge, which ran until 3 pm.
 From midnight to 2 am, it bought 600 MWh, enough to nearly fill its 580 MWh of storage.
 """,
     "selling": """
+Two sales, at 06:30 and 17:30, did most of the work.
+After the biggest sale, 23:30 was an afterthought.
 The 06:30 sale turned $23,784 of energy into $45,851.
 Prices peaked a second time at 17:30, and it sold.
 Sale prices ranged from a low of $78.39 at 17:30 to a high of $95.20 at 06:30.
@@ -100,6 +104,11 @@ Selling 972 MWh across three blocks raised $84,776.
 The largest sale (486 MWh, $45,851) ran 06:30-08:30; the smallest (121.5 MWh) came at 23:30.
 """,
     "economics": """
+Profit/loss: $51,412.
+Trading income came to $51,412.
+Fewer than ten half-hours were negative.
+There were no negative prices while it sold.
+The charging bill ate most of its $84,776 income.
 Once fixed costs are deducted from revenue of $51,412, a healthy sum remains.
 The profit is $6,658 lower once fixed costs are counted.
 Total costs were $40,022, leaving $44,754.
