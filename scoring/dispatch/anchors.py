@@ -84,7 +84,9 @@ def _is_in_a_bare_list(passage: Passage, at: int) -> bool:
         at, RIGHT, "clock"
     ):
         return False
-    figures = [place for place in sentence if passage.has(place, "money price energy")]
+    figures = [
+        place for place in sentence if passage.has(place, "figure") and not passage.has(place, "number")
+    ]
     if len(figures) < 2 or passage.has(passage.beside(figures[0], LEFT, "link"), "between"):
         return False
     joined = all(passage.beside(first, RIGHT, "and comma") == second for first, second in pairwise(figures))

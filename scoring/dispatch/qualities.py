@@ -57,8 +57,9 @@ def _check_superlative(passage: Passage, side: str, at: int) -> None:
 
 def _blocks_beside(passage: Passage, at: int) -> list[Trade]:
     """The blocks of the time or figure that follows a superlative, or else of a time before it."""
-    word = passage.find(at, RIGHT, "clock money price energy", "and break relative turn unknown close")
-    word = word or passage.find(at, LEFT, "clock", "divide turn")
+    word = passage.find(at, RIGHT, "clock figure", "and break relative turn unknown close")
+    if not word or passage.has(word, "number"):
+        word = passage.find(at, LEFT, "clock", "divide turn")
     if not word and passage.has(at - 2, "comma") and passage.has(at - 3, "clock"):
         word = at - 3  # "From 16:00 to 17:30, the cheapest of its charges"
     return passage.trades_of(word) if word else []
