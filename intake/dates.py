@@ -16,6 +16,7 @@ SERIAL_DAYS = range(25_569, 100_000)
 
 _YEARS = range(1970, 2200)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _UNAMBIGUOUS = (
@@ -37,7 +38,7 @@ _TELLING_JUMPS = 4
 def read_dates(dates: Column, written: Column, order: DateOrder | None, fmt: TableFormat) -> Integers:
     """Days since 1970 for each cell of `dates`. Messages quote `written`, the cells they were cut from."""
     texts, codes = dates.distinct()
-    texts = [text.lower().rstrip(" ,t") for text in texts]
+    texts = [_WEEKDAY.sub("", text.lower()).rstrip(" ,t") for text in texts]
 
     def rows(marks: Sequence[bool]) -> Mask:
         return np.array(marks)[codes]

@@ -61,7 +61,7 @@ class Header:
         if len(found) > 1:
             raise UserError(
                 f"{self.place}: each of {listed(self.names[i] for i in found)} could be the {role} column; "
-                f"give them distinct names and choose with {self.fmt.setting(f'{role}_column')}"
+                f"make sure that their names differ, and choose with {self.fmt.setting(f'{role}_column')}"
             )
         return found[0] if found else None
 

@@ -9,6 +9,11 @@ import pyarrow as pa
 
 from intake.columns import Integers
 
+# How a footer begins: a summary, a credit or a count of rows.
+NOTE = (
+    r"(?i)^(#|©|(totals?|sum|average|mean|min|max|sources?|notes?|copyright|generated|exported|\d+ rows)\b)"
+)
+
 
 @dataclass(frozen=True)
 class Row:

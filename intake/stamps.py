@@ -48,9 +48,11 @@ def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt:
     """Read a column of at least one row. `date` is used only if `time` has no dates of its own."""
     if time.matches(r"^\d{5}([.,]\d+)?$|^\d{9,13}(\.0*)?$").all():
         return _read_counts(time, fmt)
+    if not time.is_ascii():
+        time = time.as_names().substituted(r"\p{Pd}", "-")
     dates, clocks = _split(time)
     dated = time
-    if date is not None and time.matches(r"^\d\d?(:|$| ?[AaPp][Mm]$)").all():
+    if date is not None and time.matches(r"^\d\d?(:|$| ?[AaPp][Mm]$| ?- ?\d\d?$)").all():
         dates, clocks, dated = _split(date)[0], time, date
     elif not dates.filled().any():
         raise time.error(
@@ -59,7 +61,7 @@ def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt:
     days = read_dates(dates, dated, order, fmt)
 
     texts, codes = clocks.distinct()
-    readings = [_clock(text) for text in texts]
+    readings = [_clock(text) for text in _with_ranges_spaced(texts)]
 
     def rows(marks: list[bool]) -> Mask:
         return np.array(marks)[codes]
@@ -87,6 +89,14 @@ def _split(stamps: Column) -> tuple[Column, Column]:
     colons = to_numpy(pc.find_substring(stamps.cells, ":"))
     lengths = to_numpy(pc.binary_length(stamps.cells))
     return stamps.cut(np.where(colons < 0, lengths, np.maximum(colons - 2, 0)))
+
+
+def _with_ranges_spaced(clocks: list[str]) -> list[str]:
+    """The range 04:00-05:00 looks like a time at UTC-5, but ranges end where others start."""
+    pairs = [clock.strip().partition("-")[::2] for clock in clocks]
+    starts, ends = {start for start, _ in pairs}, {end for _, end in pairs}
+    are_ranges = 2 * len(starts & ends) > len(starts) > 2
+    return [" - ".join(pair) for pair in pairs] if are_ranges else clocks
 
 
 @lru_cache(maxsize=4096)

@@ -17,11 +17,13 @@ from intake.columns import Mask, filtered, to_numpy
 from intake.errors import UserError
 from intake.files import Content
 from intake.limits import HEADER_SEARCH_ROWS, check_rows
-from intake.sheets import Body, Row, Sheet, gather
+from intake.sheets import NOTE, Body, Row, Sheet, gather
 from intake.table_format import TableFormat
 
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 100_000
+# ENTSO-E ends its header with the bidding zone, under which the rows have no field.
+_ZONE_LABEL = "BZN|"
 # In an MMS report a line's first field is C for a comment, I for a table's header or D for its data.
 _MMS_HEADER = re.compile(rf'\n"?I"?[{_SEPARATORS}].*(?i:SETTLEMENTDATE)')
 _MMS_BREAK = re.compile(rf'\n(?="?[CI]"?[{_SEPARATORS}])')
@@ -100,16 +102,20 @@ class _TextSheet:
 
     def _checked_rows(self, text: str, header: Row) -> Iterator[Row]:
         """Rows one by one. Those of another width are refused unless nothing can be in the wrong column."""
-        width = max(position for position, name in enumerate(header.cells, 1) if name.strip())
+        named = (
+            at for at, name in enumerate(header.cells, 1) if name.strip() and not name.startswith(_ZONE_LABEL)
+        )
+        width = max(named)
         reader = csv.reader(io.StringIO(text), delimiter=self.separator, skipinitialspace=True, strict=True)
         line = header.line
         try:
             for cells in reader:
                 too_long = "".join(cells[len(header.cells) :]).strip()
                 too_short = len(cells) < width and "".join(cells[1:]).strip()
-                if too_long or too_short:
+                misfits = too_long or too_short
+                if misfits and not re.match(NOTE, cells[0]):
                     raise csv.Error(f"{len(cells)} fields where the header has {len(header.cells)}")
-                yield Row(line + 1, cells)
+                yield Row(line + 1, cells[:1] if misfits else cells)
                 line = header.line + reader.line_num
         except csv.Error as error:
             raise UserError(

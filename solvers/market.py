@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+# ISO 4217's code for "no currency", for files that name none.
+UNNAMED_CURRENCY = "XXX"
+
 
 @dataclass(frozen=True)
 class LeftOutDay:

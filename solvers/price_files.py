@@ -14,14 +14,13 @@ from intake.errors import UserError
 from intake.files import table_files
 from intake.header import name_key
 from intake.tables import open_tables
-from solvers.market import LeftOutDay, Prices
+from solvers.market import UNNAMED_CURRENCY, LeftOutDay, Prices
 from solvers.price_days import PriceDay, resampled, whole_days
 from solvers.price_format import PriceFormat
 from solvers.price_layouts import price_layout, several_regions, unknown_region
 from solvers.price_rows import PriceRows, read_rows
 
 _USUAL_INTERVAL_MINUTES = 30
-_USUAL_CURRENCY = "AUD"
 _UNNAMED_REGION = "unnamed"
 
 _Fact = TypeVar("_Fact")
@@ -33,6 +32,7 @@ class PriceHistory:
 
     region: str
     currency: str
+    zone: dt.tzinfo | None
     days: Sequence[PriceDay]
     left_out: tuple[LeftOutDay, ...]
 
@@ -82,7 +82,7 @@ def read_history(paths: Iterable[Path], fmt: PriceFormat) -> PriceHistory:
             f"5, 15, 30 or 60-minute prices, and check {fmt.setting('stamps')}"
         )
     region = regions[0] if regions else fmt.region or _UNNAMED_REGION
-    return PriceHistory(region, currency or _USUAL_CURRENCY, days, left_out)
+    return PriceHistory(region, currency or UNNAMED_CURRENCY, zone, days, left_out)
 
 
 def _read_tables(files: Sequence[Path], place: str, fmt: PriceFormat) -> list[PriceRows]:

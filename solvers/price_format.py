@@ -42,4 +42,4 @@ class PriceFormat(TableFormat):
         return code and code.upper()
 
     def setting(self, key: str) -> str:
-        return f"--{key.replace('_', '-')} (in settings, {super().setting(key)})"
+        return f"{super().setting(key)} (or backtest's --{key.replace('_', '-')})"

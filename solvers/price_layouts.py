@@ -1,4 +1,4 @@
-"""What a header says about a price table: AEMO's and SMARD's layouts, and the usual names in any other."""
+"""What a header says about a price table: the layouts that are known, and the usual names in any other."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,28 +7,31 @@ from intake.columns import listed, quoted
 from intake.errors import UserError
 from intake.header import Header, name_key, without_unit
 from intake.table_format import DateOrder
+from intake.zones import offset_minutes
 from solvers.price_format import PriceFormat, Stamping
 
 # Patterns for column keys (lower case, letters and digits only), the likeliest first.
 _SPAN = "(interval|period|delivery|hour|date|time|datetime)"
 _STARTS = rf"{_SPAN}?(start|starting|beginning|from){_SPAN}?|anfang|datumvon"
 _ENDS = rf"{_SPAN}?(end|ending){_SPAN}?"
+_CLOCKS = "utc|gmt|local|cet|ept|est|cpt|ppt"
 _TIMES = (
+    f"({_STARTS})({_CLOCKS})?",
+    f"({_ENDS})({_CLOCKS})?",
     "settlementdate",
-    f"({_STARTS})(utc|local)?",
-    f"({_ENDS})(utc|local)?",
-    "(utc|local)?(timestamp|datetime)(utc|local)?|mtu",
-    "(utc|local)?time(utc|local)?|uhrzeit|hour",
+    f"({_CLOCKS})?(timestamp|datetime)({_CLOCKS})?|mtu",
+    f"({_CLOCKS})?time({_CLOCKS})?|uhrzeit|hours?",
     "date|datum",
 )
 _DATES = "date|datum|day|(delivery|trading)(date|day)"
-_PRICES = (
-    "rrp",
-    "(spot|dayahead|market|energy|electricity|wholesale)?(price|preis)(aud|eur|gbp|nzd|usd)?(per)?([mk]wh)?",
-    "lmp",
-)
-_REGIONS = ("regionid", "region", "(bidding|price)?(zone|area)")
-_CURRENCIES = {"EUR": "€|eur(o)?", "GBP": "£|gbp", "USD": "usd", "NZD": "nzd", "AUD": "aud"}
+_CODES = "aud|cad|chf|czk|dkk|eur|gbp|huf|inr|jpy|nok|nzd|pln|sek|usd"
+_MARKETS = "spot|dayahead|market|energy|electricity|wholesale|settlementpoint"
+_PRICES = ("rrp", f"({_MARKETS})?(price|preis)({_CODES})?(per)?([mk]wh)?", "lb?mp")
+_REGIONS = ("regionid", "region", "(bidding|price)?(zone|area)", "settlementpoint")
+_UNITS = "units?|currency"
+_CURRENCY = re.compile(rf"[€£]|(?:(?<![a-z])|(?<=price))(?:euro|{_CODES})(?![a-z])")
+_CURRENCY_NAMES = {"€": "EUR", "euro": "EUR", "£": "GBP"}
+_NAMED_OFFSET = re.compile(r"(?:utc|gmt)(?:[-+]\d\d?(?::?\d\d)?)?")
 _SMARD_UNIT = "[€/mwh]"
 
 
@@ -44,39 +47,43 @@ class Conventions:
 
 _AEMO = Conventions("end", "UTC+10", "AUD")
 _SMARD = Conventions("start", "Europe/Berlin", "EUR", "day-first")
+_ENTSOE_CENTRAL = Conventions("start", "Europe/Brussels", date_order="day-first")
 
 
 @dataclass(frozen=True)
 class PriceLayout:
-    """Column positions. `column_region` is the region, where each region has a price column of its own."""
+    """Column positions, and what the columns' names say.
+
+    `column_region` is the region, where each has a price column of its own. `named_offset` is the minutes
+    east of UTC that the time column's name gives.
+    """
 
     time: int
     price: int
     date: int | None
     region: int | None
     intervention: int | None
+    units: tuple[int, ...]
     column_region: str | None
-    stamped_in_utc: bool
+    named_offset: int | None
     conventions: Conventions
 
 
 def price_layout(header: Header, fmt: PriceFormat) -> PriceLayout:
     """Read a header. What the user has set outranks what the header suggests."""
-    time = header.require("time", fmt.time_column, *_TIMES)
+    is_aemo = header.usual("settlementdate") and header.usual("rrp|totaldemand|regionid")
+    time = header.require("time", fmt.time_column, *(["settlementdate"] if is_aemo else _TIMES))
     time_name = header.names[time]
     zones = _smard_zones(header)
     price, column_region = _price_column(header, zones, fmt)
-    if "kwh" in name_key(header.names[price]):
-        raise UserError(
-            f"{header.place}: {quoted(header.names[price])} is per kWh; convert it to prices per MWh"
-        )
-
-    if time in header.usual("settlementdate") and header.usual("rrp|totaldemand|regionid"):
+    if is_aemo and time in header.usual("settlementdate"):
         known = _AEMO
     elif zones and time in header.usual("uhrzeit|anfang|datumvon|datum"):
         known = _SMARD
+    elif name_key(time_name) == "mtucetcest":
+        known = _ENTSOE_CENTRAL
     else:
-        known = Conventions(stamps=_stamping(time_name), currency=_currency(header.names[price]))
+        known = Conventions(stamps=_stamping(time_name))
     chosen = fmt.model_dump(include=set(vars(known)), exclude_none=True)
     return PriceLayout(
         time=time,
@@ -84,10 +91,17 @@ def price_layout(header: Header, fmt: PriceFormat) -> PriceLayout:
         date=header.find("date", fmt.date_column, _DATES),
         region=header.find("region", fmt.region_column, *_REGIONS),
         intervention=next(iter(header.usual("intervention")), None),
+        units=tuple(header.usual(_UNITS)),
         column_region=column_region,
-        stamped_in_utc=bool(re.search(r"utc(?! ?[-+\d])", time_name, re.IGNORECASE)),
+        named_offset=_named_offset(time_name),
         conventions=replace(known, **chosen),
     )
+
+
+def currency_in(text: str) -> str | None:
+    """The currency that a column's name, or a unit such as "EUR/MWh", gives."""
+    found = _CURRENCY.search(text.lower())
+    return _CURRENCY_NAMES.get(found[0], found[0].upper()) if found else None
 
 
 def several_regions(place: str, regions: list[str], fmt: PriceFormat) -> UserError:
@@ -125,21 +139,20 @@ def _price_column(header: Header, zones: dict[int, str], fmt: PriceFormat) -> tu
         if len(fits) != 1:
             raise (several_regions if fits else unknown_region)(header.place, list(zones.values()), fmt)
         return fits[0], zones[fits[0]]
-    if fmt.price_column is None and fmt.region and not header.usual(*_PRICES) and header.named(fmt.region):
-        return header.require("price", fmt.region), None
+    if fmt.price_column is None and fmt.region and not header.usual(*_PRICES):
+        for name in filter(header.named, (fmt.region, f"{fmt.region} price")):
+            return header.require("price", name), None
     price = header.require("price", fmt.price_column, *_PRICES)
     return price, zones.get(price)
 
 
 def _stamping(time_name: str) -> Stamping | None:
-    key = re.sub("utc|local", "", name_key(without_unit(time_name)))
+    key = re.sub(f"({_CLOCKS})$", "", name_key(without_unit(time_name)))
     if re.fullmatch(_STARTS, key):
         return "start"
     return "end" if re.fullmatch(_ENDS, key) else None
 
 
-def _currency(price_name: str) -> str | None:
-    for code, signs in _CURRENCIES.items():
-        if re.search(rf"(?<![a-z])({signs})(?![a-z])", price_name.lower()):
-            return code
-    return None
+def _named_offset(time_name: str) -> int | None:
+    found = _NAMED_OFFSET.search(time_name.lower().replace(" ", "").replace("\N{MINUS SIGN}", "-"))
+    return offset_minutes(found[0]) if found else None

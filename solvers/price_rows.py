@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from intake.columns import Column, Integers, Mask
+from intake.columns import Column, Integers, Mask, listed, quoted
+from intake.errors import UserError
 from intake.header import name_key
 from intake.numbers import read_numbers
+from intake.sheets import NOTE
 from intake.stamps import DAY_SECONDS, Stamps, read_stamps
 from intake.tables import Table
 from intake.zones import fixed_zone, zone_named
 from solvers.price_format import PriceFormat
-from solvers.price_layouts import PriceLayout, several_regions
+from solvers.price_layouts import PriceLayout, currency_in, several_regions
 
 _LARGEST_PRICE = 1e9
 _GRID_SECONDS = 300
@@ -36,8 +38,11 @@ class PriceRows:
 def read_rows(table: Table[PriceLayout], fmt: PriceFormat) -> tuple[PriceRows | None, list[str]]:
     """The table's rows for the chosen region, if it has any, and all the regions that it names."""
     layout = table.layout
-    columns = table.read(layout.time, layout.price, layout.date, layout.region, layout.intervention)
+    columns = table.read(
+        layout.time, layout.price, layout.date, layout.region, layout.intervention, *layout.units
+    )
     keep = _is_interval(columns[layout.time], columns[layout.price])
+    units = [columns[layout.price].where(~keep)]
     if layout.intervention is not None:
         keep[keep] = ~(read_numbers(columns[layout.intervention].where(keep), fmt, largest=1) > 0)
     region = layout.column_region
@@ -55,7 +60,8 @@ def read_rows(table: Table[PriceLayout], fmt: PriceFormat) -> tuple[PriceRows | 
     if (off_grid := seconds % _GRID_SECONDS != 0).any():
         raise time.error(off_grid, "does not start or end an interval of 5, 15, 30 or 60 minutes; correct it")
     per_mwh = read_numbers(columns[layout.price].where(keep), fmt, _LARGEST_PRICE)
-    currency = layout.conventions.currency
+    units += [columns[position].where(keep) for position in layout.units]
+    currency = _currency(columns[layout.price].name, units, time.source, layout)
     return PriceRows(
         time.source, time.lines, seconds // 60, per_mwh, end_stamped, region, zone, currency
     ), regions
@@ -66,7 +72,19 @@ def _is_interval(time: Column, price: Column) -> Mask:
     keep = time.matches(r"^\d")
     others = ~keep
     keep[others] = time.where(others).matches(r"\d") & price.where(others).filled()
-    return keep
+    return keep & ~time.matches(NOTE)
+
+
+def _currency(price_name: str, units: list[Column], source: str, layout: PriceLayout) -> str | None:
+    """From the price column's name, or a row or column of units. These must not say that it is per kWh."""
+    texts = [price_name, *(text for column in units for text in column.distinct()[0])]
+    for text in texts:
+        if "kwh" in name_key(text):
+            raise UserError(f"{source}: {quoted(text)} is per kWh; convert the prices to be per MWh")
+    named = sorted(set(filter(None, map(currency_in, texts))))
+    if layout.conventions.currency is None and len(named) > 1:
+        raise UserError(f"{source} has prices in {listed(named)}; keep the rows of one currency")
+    return layout.conventions.currency or next(iter(named), None)
 
 
 def _choose_region(column: Column, fmt: PriceFormat) -> tuple[Mask, str | None, list[str]]:
@@ -110,8 +128,8 @@ def _on_market_clock(
     zone_name = layout.conventions.time_zone
     zone = None if zone_name is None else zone_named(zone_name)
     offsets = stamps.offsets
-    if offsets is None and layout.stamped_in_utc:
-        offsets = np.zeros_like(stamps.seconds)
+    if offsets is None and layout.named_offset is not None:
+        offsets = np.full_like(stamps.seconds, layout.named_offset)
     if offsets is None:
         return stamps.seconds, zone
     if zone is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -138,11 +139,16 @@ def _revenue_lines(
 
 
 def _price_notes(history: PriceHistory, prices: Prices) -> Iterator[str]:
+    from solvers.market import UNNAMED_CURRENCY
+
+    currency = "an unnamed currency" if prices.currency == UNNAMED_CURRENCY else prices.currency
     yield (
-        f"Region {prices.region!r}, {prices.dates[0]} to {prices.dates[-1]}, in {prices.currency}, "
+        f"Region {prices.region!r}, {prices.dates[0]} to {prices.dates[-1]}, in {currency}, "
         f"at {prices.interval_minutes} minutes. "
         f"Complete days: {len(prices.dates)}. Left out: {len(prices.left_out)}."
     )
+    if history.zone == dt.UTC:
+        yield "Days run from midnight UTC. If the market's do not, name its zone with --time-zone."
     yield from _first_few([f"  {day.date} left out, {day.reason}" for day in prices.left_out])
     yield from _first_few(
         [

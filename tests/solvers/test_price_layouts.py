@@ -186,3 +186,65 @@ def test_parquet_timestamps(zone, tmp_path):
 def test_impossible_settings_are_refused(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         PriceFormat(**wrong)
+
+
+HALF_HOUR = dt.timedelta(minutes=30)
+# Made-up exports: (header, how a row is written, settings, the currency that they show).
+EXPORTS = {
+    "entsoe": (
+        ["MTU (CET/CEST)", "Day-ahead Price [EUR/MWh]", "Currency", "BZN|DE-LU"],
+        lambda t, p: [f"{t:%d.%m.%Y %H:%M} - {t + HALF_HOUR:%d.%m.%Y %H:%M}", p, "EUR"],
+        {},
+        "EUR",
+    ),
+    "nord_pool": (
+        ["Delivery Start (CET)", "Delivery End (CET)", "NO1 Price (NOK)", "SE3 Price (SEK)"],
+        lambda t, p: [t, t + HALF_HOUR, p, 1],
+        {"region": "NO1"},
+        "NOK",
+    ),
+    "caiso": (
+        ["INTERVALSTARTTIME_GMT", "LMP ($/MWh)"],
+        lambda t, p: [t + dt.timedelta(hours=8), p],
+        {"time_zone": "America/Los_Angeles"},
+        "XXX",
+    ),
+    "named_offset": (
+        ["Start (UTC+1)", "Price", "Unit"],
+        lambda t, p: [t + dt.timedelta(hours=1), p, "£/MWh"],
+        {"time_zone": "Europe/London"},
+        "GBP",
+    ),
+    "tight_ranges": (
+        ["Date", "Time", "SpotPriceDKK"],
+        lambda t, p: [f"{t:%a, %d %b %Y}", f"{t:%H:%M}\N{EN DASH}{t + HALF_HOUR:%H:%M}", p],
+        {},
+        "DKK",
+    ),
+    "west_of_utc": (["Start", "Price"], lambda t, p: [f"{t:%Y-%m-%dT%H:%M}-05:00", p], {}, "XXX"),
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_other_markets_exports_with_their_footers(read, export):
+    header, written, fmt, currency = EXPORTS[export]
+    rows = [written(time, price) for time, price in stamped(PRICES, end=False)]
+    footers = [["Total 2025", 5], ["Source: an exchange", "a", "b", "c", " 2025"], ["96 rows exported"]]
+    prices = read([header, *rows, *footers], **fmt)
+    assert_clean(prices)
+    assert prices.currency == currency
+
+
+def test_prices_per_kwh_are_refused_wherever_the_unit_stands(read):
+    header, *rows = plain(["start", "price"])
+    for table in ([header, ["", "ct/kWh"], *rows], [[*header, "unit"], *([*row, "EUR/kWh"] for row in rows)]):
+        with pytest.raises(UserError, match="per kWh"):
+            read(table)
+
+
+def test_a_time_in_utc_beside_a_local_one_is_not_chosen_silently(read):
+    header = ["datetime_beginning_utc", "datetime_beginning_ept", "price"]
+    rows = [header, *([t + dt.timedelta(hours=5), t, p] for t, p in stamped(PRICES, end=False))]
+    with pytest.raises(UserError, match="could be the time column"):
+        read(rows)
+    assert_clean(read(rows, time_column=header[1]))
