@@ -18,10 +18,10 @@ NODE = np.dtype(
 )
 _POINT = np.dtype([("x", "f8"), ("y", "f8"), ("row", "i8")])
 _SUBTREE = np.dtype([("start", "i8"), ("end", "i8"), ("depth", "i8"), ("right_of", "i8")])
-# A chain costs half its length squared to build. The base allows about 25,000 links, in a second or two.
-# Even sorted by x, a million scattered points take under 60 comparisons each.
+# A build may spend the base, and earns more with each point that it places. A chain places points too slowly
+# to keep going, past about 28,000 links. A grid of a million, in row order, takes up to 3,000 for each.
 BASE_COMPARISONS = 300_000_000
-COMPARISONS_PER_POINT = 100
+COMPARISONS_PER_POINT = 4_000
 # Squared distances must stay finite.
 MAX_COORDINATE = 1e150
 
@@ -65,12 +65,11 @@ def build_tree(places: Places, order: str = "given") -> Tree:
     nodes = np.empty(count, dtype=NODE)
     rows = np.empty(count, dtype=np.int32)
     pending = np.empty(count + 1, dtype=_SUBTREE)
-    allowed = BASE_COMPARISONS + COMPARISONS_PER_POINT * count
-    built = _grow(points, np.empty_like(points), pending, nodes, rows, allowed)
+    built = _grow(points, np.empty_like(points), pending, nodes, rows, BASE_COMPARISONS)
     if built == NO_NODE:
         raise UserError(
-            f"In the {order} order these {count:,} points make the tree a chain, as points along a line or "
-            f"a grid do, and it would take over {allowed:,} comparisons to build; use fewer points."
+            f"In the {order} order these {count:,} points make the tree a chain, as points along a line do, "
+            "and it would take too long to build; use fewer points."
         )
     return Tree(nodes[:built], rows)
 
@@ -119,6 +118,7 @@ def _grow(
         for index in range(rights):
             points[middle + index] = spare[index]
 
+        comparisons_left += COMPARISONS_PER_POINT * (placed - first_row)
         node = nodes[built]
         node["x"], node["y"], node["depth"], node["businesses"] = x, y, depth, placed - first_row
         node["left"], node["right"] = (built + 1 if middle > start else NO_NODE), NO_NODE

@@ -96,7 +96,13 @@ def test_a_chain_far_deeper_than_the_recursion_limit_is_searched():
 def test_a_chain_too_long_to_build_is_refused(monkeypatch):
     monkeypatch.setattr("spatial.tree.BASE_COMPARISONS", 100_000)
     with pytest.raises(UserError, match=r"sorted_x order .* chain"):
-        build_tree(diagonal(1_000), "sorted_x")
+        build_tree(diagonal(10_000), "sorted_x")
+
+
+def test_a_grid_in_row_order_is_deep_but_no_chain(monkeypatch):
+    monkeypatch.setattr("spatial.tree.BASE_COMPARISONS", 1_000_000)
+    tree = build_tree(places_at([(x, y) for y in range(300) for x in range(300)]))
+    assert (len(tree.nodes), tree.height) == (90_000, 897)
 
 
 def test_any_number_of_rows_at_one_location_is_one_node():
