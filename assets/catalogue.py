@@ -57,7 +57,7 @@ def _suite_steps(settings: Settings, suite: str) -> Sequence[Step]:
     prompts = prompts_step(suite, own[-1], render_code)
     self_test = self_test_step(suite, prompts, scorer)
     calls = calls_step(suite, prompts, self_test)
-    scores = scores_step(suite, calls, self_test, scorer)
+    scores = scores_step(suite, prompts, calls, self_test, scorer)
     statistics = statistics_step(suite, scores)
     history = [reference_step(suite, statistics)] if suite in settings.reference_suites else []
     return (*own, prompts, self_test, calls, scores, statistics, *history)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import dagster as dg
 
@@ -33,7 +34,8 @@ def source_asset(source: Source) -> dg.AssetsDefinition:
             return dg.ObserveResult(source.name, data_version=dg.DataVersion(evaluation.version(source)))
 
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
-        return dg.multi_observable_source_asset(name=source.name, specs=[spec])(content_hash)
+        observed = dg.multi_observable_source_asset(name=source.name, specs=[spec])(content_hash)
+    return cast(dg.AssetsDefinition, observed)
 
 
 def step_asset(step: Step) -> dg.AssetsDefinition:

@@ -20,7 +20,8 @@ class Selection(Section):
 
 
 class Launch(Section):
-    """No `models` means the baselines. No `selection` keeps the one that the home was last built with.
+    """No `models` means the baselines. `selection` is laid over the settings, or with `over_last` over the
+    choices that the home was last built with.
     No `repeats` keeps those of the run that is continued, and means 1 for a new run.
 
     Launches with one `id` are one launch tried again: they share their runs and their caps. Each try
@@ -30,7 +31,8 @@ class Launch(Section):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
     execution: str = Field(default_factory=lambda: uuid.uuid4().hex)
     models: tuple[str, ...] = ()
-    selection: Selection | None = None
+    selection: Selection = Selection()
+    over_last: bool = False
     repeats: int | None = Field(default=None, ge=1, le=MAX_REPEATS)
     again: bool = False
     batch: bool = False
@@ -45,21 +47,19 @@ class _Remembered(Section):
 _FILE = TypeAdapter(dict[str, _Remembered])
 
 
-def select(store: Store, settings: Settings, suite: str, wanted: Selection | None) -> Selection:
+def select(store: Store, settings: Settings, suite: str, launch: Launch) -> Selection:
     """The launch's choices over the settings.
 
-    Where it makes none, the last launch's hold, so that opening the UI after `run --data DIR` does not swap
-    the data. Each holds until the setting that it overrode is edited.
+    The UI and the daemon put the last launch's in between, so that they do not swap the data after
+    `run --data DIR`. Each of those holds until the setting that it overrode is edited.
     """
-    declared = _declared(settings, suite)
-    if wanted is not None:
-        return with_changes(declared, "The options", **wanted.model_dump())
-    if (last := _remembered(store).get(suite)) is None:
-        return declared
-    kept = {
-        name: value for name, value in last.chosen if getattr(last.declared, name) == getattr(declared, name)
-    }
-    return declared.model_copy(update=kept)
+    base = _declared(settings, suite)
+    if launch.over_last and (last := _remembered(store).get(suite)):
+        kept = {
+            name: value for name, value in last.chosen if getattr(last.declared, name) == getattr(base, name)
+        }
+        base = base.model_copy(update=kept)
+    return with_changes(base, "The options", **launch.selection.model_dump())
 
 
 def remember(store: Store, settings: Settings, suite: str, chosen: Selection) -> None:

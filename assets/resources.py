@@ -8,7 +8,7 @@ from pydantic import Field
 
 from assets.catalogue import Catalogue
 from assets.dagster_assets import as_failure, observe
-from assets.launch import Launch, Selection
+from assets.launch import Launch
 from assets.settings import Settings, load_settings, validated, with_changes
 from assets.workspace import Progress, Workspace
 from intake.errors import UserError
@@ -30,6 +30,7 @@ class LaunchConfig(dg.Config):
     data: str | None = Field(None, description="Folder with prices/ and points/.")
     cases: int | None = Field(None, description="Draw this many cases, in place of the reference sets.")
     seed: int | None = Field(None, description="Seed of the draw.")
+    from_settings: bool = Field(False, description="Drop the last launch's data, cases, seed and prompt.")
 
 
 class _Logged(Progress):
@@ -79,8 +80,9 @@ def _asked_launch(settings: Settings, config: LaunchConfig, launch_id: str) -> t
         "seed": config.seed,
     }
     asked = config.model_dump(include={"models", "repeats", "again", "batch"})
-    selection = chosen if any(value is not None for value in chosen.values()) else None
-    launch = validated(Launch, {"id": launch_id, "selection": selection, **asked}, place)
+    launch = validated(
+        Launch, {"id": launch_id, "selection": chosen, "over_last": not config.from_settings, **asked}, place
+    )
     return settings.model_copy(update={"limits": limits}), launch
 
 
@@ -95,7 +97,6 @@ def _reference_launch(settings: Settings, tick: str) -> tuple[Settings, Launch]:
     launch = Launch(
         id=f"tick-{tick}",
         models=reference.models,
-        selection=Selection(),
         repeats=reference.repeats,
         reference=True,
     )

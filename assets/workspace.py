@@ -60,7 +60,7 @@ class Workspace:
     ) -> None:
         self.store = Store(home)
         self.settings = settings
-        self.launch = launch or Launch()
+        self.launch = launch or Launch(over_last=True)
         self.progress = progress or Progress()
         # Sets are read as they stood at the start, so another process cannot swap one under this launch.
         self._manifest = self.store.manifest()
@@ -79,9 +79,7 @@ class Workspace:
         return self.once(("suite", name), lambda: load_suite(self.settings, name))
 
     def selection(self, suite: str) -> Selection:
-        return self.once(
-            ("selection", suite), lambda: select(self.store, self.settings, suite, self.launch.selection)
-        )
+        return self.once(("selection", suite), lambda: select(self.store, self.settings, suite, self.launch))
 
     def remember_selection(self, suite: str) -> None:
         remember(self.store, self.settings, suite, self.selection(suite))
@@ -121,7 +119,12 @@ class Workspace:
             return Output(problems={check.name: [] for check in step.checks}, facts=stamp.facts)
         if step.name not in self._built:
             self.progress.say(f"Building {step.name}")
-            self._built[step.name] = step.build(self)
+            built = step.build(self)
+            # Stored under the hash of what the file held before, the output would pass for current for ever.
+            for source in (dep for dep in step.deps if isinstance(dep, Source)):
+                if short_hash(source.content(self)) != self.version(source):
+                    raise UserError(f"{source.name} changed while it was being read. Run again.")
+            self._built[step.name] = built
         return self._built[step.name]
 
     def read(self, step: Step, table: Table, **where: str) -> pa.Table:

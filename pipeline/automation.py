@@ -18,6 +18,7 @@ EVALUATE = dg.define_asset_job(
     "evaluate", description="From data to report. Name models in the launchpad; with none it spends nothing."
 )
 SENSOR_SECONDS = 10
+_REBUILD_TAG = "explain-eval/rebuild"
 
 
 def source_sensor(home: Path, settings_file: Path | None, catalogue: Catalogue) -> dg.SensorDefinition:
@@ -36,12 +37,12 @@ def source_sensor(home: Path, settings_file: Path | None, catalogue: Catalogue) 
         except UserError as error:
             return dg.SkipReason(str(error))
         close_abandoned_runs(context.instance, ws.store)
+        if _is_rebuilding(context):
+            return dg.SkipReason("Waiting for the last rebuild, whose result decides what is due.")
         seen, errors, due = json.loads(context.cursor or "{}"), [], []
         for suite in ws.settings.suite_names:
-            sources, steps = (
-                catalogue.sources([suite]),
-                [step for step in catalogue.steps if step.suite == suite],
-            )
+            sources = catalogue.sources([suite])
+            steps = [step for step in catalogue.steps if step.suite == suite]
             try:
                 state = [*map(ws.version, sources), *(step.code_version for step in steps)]
                 # Acting on change alone keeps a step that fails from being tried for ever.
@@ -54,9 +55,23 @@ def source_sensor(home: Path, settings_file: Path | None, catalogue: Catalogue) 
         context.update_cursor(json.dumps(seen))
         if not any(step.suite for step in due):
             return dg.SkipReason(" ".join(errors) or "Nothing has changed.")
-        return dg.RunRequest(asset_selection=[dg.AssetKey(step.name) for step in dict.fromkeys(due)])
+        return dg.RunRequest(
+            asset_selection=[dg.AssetKey(step.name) for step in dict.fromkeys(due)],
+            tags={_REBUILD_TAG: "true"},
+        )
 
     return rebuild_on_change
+
+
+def _is_rebuilding(context: dg.SensorEvaluationContext) -> bool:
+    """A run that began over an hour ago is taken to have been lost."""
+    status = dg.DagsterRunStatus
+    under_way = dg.RunsFilter(
+        tags={_REBUILD_TAG: "true"},
+        statuses=[status.QUEUED, status.NOT_STARTED, status.STARTING, status.STARTED],
+        created_after=dt.datetime.now(dt.UTC) - dt.timedelta(hours=1),
+    )
+    return context.instance.get_runs_count(under_way) > 0
 
 
 def reference_schedule(settings: Settings, catalogue: Catalogue) -> dg.ScheduleDefinition:

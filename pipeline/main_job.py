@@ -126,13 +126,24 @@ class MainJob:
                 raise UserError("Not confirmed, so nothing was asked or spent. --yes skips this question.")
 
     def _require_baseline(self, wanted: Sequence[Plan]) -> None:
-        """A mistyped --baseline must show before the bill does."""
-        known = [*stored_runs(self._ws.store), *(plan.run for plan in wanted)]
-        name = self._gate.baseline
-        if name is not None and not any(name in (run.run_id, run.model) for run in known):
-            raise UserError(
-                f"--baseline {name} is no run or model in this home. Run it first, or add it with --model."
-            )
+        """A --baseline that will not do must show before the bill does."""
+        if (name := self._gate.baseline) is None:
+            return
+        gated = [plan.run for plan in wanted]
+        named = [run for run in (*stored_runs(self._ws.store), *gated) if name in (run.run_id, run.model)]
+        by_id = {run.suite for run in named if run.run_id == name}
+        for suite in by_id.intersection(self._suites) or self._suites:
+            own = [run for run in gated if run.suite == suite]
+            if own and not any(
+                run.suite == suite
+                and (self._across_prompts or run.set_hash == own[0].set_hash)
+                and any(other.run_id != run.run_id for other in own)
+                for run in named
+            ):
+                raise UserError(
+                    f"--baseline {name} has no other run on this {suite} set. Run it first, add it with "
+                    "--model, or give --across-prompts if only the prompt differs."
+                )
 
     def _show(self, wanted: Sequence[Plan], as_json: bool) -> int:
         from pipeline.summary import summarise
@@ -183,7 +194,7 @@ class MainJob:
     def _same_set(self) -> str:
         """The options that chose this launch's sets."""
         suites = self._suites if len(self._suites) < len(self._ws.settings.suite_names) else ()
-        options = [("suite", suite) for suite in suites] + list(self._ws.launch.selection or ())
+        options = [("suite", suite) for suite in suites] + list(self._ws.launch.selection)
         return "".join(
             f" --{name} {shlex.quote(_near(value) if isinstance(value, Path) else str(value))}"
             for name, value in options

@@ -5,6 +5,7 @@ whole, and the pipeline reads a private twin of it that no analyst has reason to
 """
 
 import hashlib
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -85,9 +86,11 @@ def connect(home: Path) -> "DuckDBPyConnection":
     if not store.exists():
         raise UserError(f"{store.home} holds no results; do `explain-eval run` first, or give --home.")
     store.manifest()
-    private = prepare(store)
-    seal_abandoned(store)
-    return duckdb.connect(private, read_only=True, config={"autoinstall_known_extensions": False})
+    path = store.home / "warehouse.duckdb"
+    if os.access(store.home, os.W_OK):
+        path = prepare(store)
+        seal_abandoned(store)
+    return duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False})
 
 
 def _publish(source: Path, public: Path, earlier_builds: list[Path]) -> None:

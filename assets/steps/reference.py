@@ -25,6 +25,8 @@ from warehouse.views import connect
 
 _CODE = ("assets/steps/reference.py", "scoring/statistics/*.py")
 _WEBHOOK_TIMEOUT_S = 10
+# An alert that was not delivered is tried again for this many runs of each model.
+_ALERT_RUNS = 7
 
 Row = dict[str, Any]
 
@@ -45,16 +47,14 @@ def reference_step(suite: str, statistics: Step) -> Step:
                     Write(REFERENCE_HISTORY, rows, where={"run_id": [run.run_id for run in runs]}),
                     progress_write("reference", {run: bases[run] for run in runs}),
                 )
-            latest = {run.model: run for run in bases if run.model in _listed(ws)}
-            by_id = {run.run_id: run for run in latest.values()}
-            news = [
-                row | {name: getattr(by_id[row["run_id"]], name) for name in ("suite", "model", "set_hash")}
-                for row in ws.store.read(REFERENCE_HISTORY, run_id=list(by_id)).to_pylist()
-            ]
+            history = _history(ws, list(bases))
+            latest = {row["model"]: row for row in history}.values()
             problems = {
-                "no_drop": [_drop_text(row) for row in news if row["status"] == "drop"],
-                "same_model_answered": [_change_text(row) for row in news if row["model_changed"]],
-                "alerts_delivered": _alert(ws, news) if ws.launch.reference else [],
+                "no_drop": [_status_text(row) for row in latest if row["status"] == "drop"],
+                "same_model_answered": [_change_text(row) for row in latest if row["model_changed"]],
+                "alerts_delivered": _alert(ws, history[-_ALERT_RUNS * len(latest) :])
+                if ws.launch.reference
+                else [],
             }
         return Output([], problems, {"reference_runs": len(bases)}, short_hash(list(bases.values())))
 
@@ -72,8 +72,15 @@ def reference_step(suite: str, statistics: Step) -> Step:
     )
 
 
-def _listed(ws: Workspace) -> set[str]:
-    return {model_name(ws.settings, spec) for spec in ws.settings.reference.models}
+def _history(ws: Workspace, runs: Sequence[Run]) -> list[Row]:
+    """The judged runs of the models that are still listed, oldest first."""
+    listed = {model_name(ws.settings, spec) for spec in ws.settings.reference.models}
+    rows = {row["run_id"]: row for row in ws.store.read(REFERENCE_HISTORY).to_pylist()}
+    return [
+        rows[run.run_id] | {name: getattr(run, name) for name in ("suite", "model", "set_hash")}
+        for run in runs
+        if run.model in listed
+    ]
 
 
 def _bases(store: Store, suite: str) -> dict[Run, str]:
@@ -137,7 +144,7 @@ def _model_change(run: Run, earlier: Sequence[Run], answered_by: Mapping[str, st
     }
 
 
-def _drop_text(row: Row) -> str:
+def _status_text(row: Row) -> str:
     return f"{row['model']} on {row['suite']}: {row['reason']}"
 
 
@@ -151,11 +158,12 @@ def _change_text(row: Row) -> str:
 def _alert(ws: Workspace, news: Sequence[Row]) -> list[str]:
     """Post each run's alert once. The address is often a secret, so no message quotes it."""
     variable = ws.settings.reference.webhook_url_env
-    sent = set(ws.store.read(ALERTS, ["run_id"])["run_id"].to_pylist())
+    sent = set(zip(*ws.store.read(ALERTS, ["run_id", "status"]).to_pydict().values(), strict=True))
     failures = []
     for row in news:
-        texts = [_drop_text(row)] * (row["status"] == "drop") + [_change_text(row)] * row["model_changed"]
-        if not (variable and texts) or row["run_id"] in sent:
+        texts = [_status_text(row)] if row["status"] in ("drop", "incomplete") else []
+        texts += [_change_text(row)] if row["model_changed"] else []
+        if not (variable and texts) or (row["run_id"], row["status"]) in sent:
             continue
         address = os.environ.get(variable, "")
         if not address.startswith(("http://", "https://")):
@@ -168,5 +176,5 @@ def _alert(ws: Workspace, news: Sequence[Row]) -> list[str]:
         except (OSError, ValueError, HTTPException) as error:
             failures.append(f"The alert for {row['run_id']} was not delivered: {type(error).__name__}.")
         else:
-            ws.store.commit(Write(ALERTS, ALERTS.of([{"run_id": row["run_id"], "sent_at": utc_now()}])))
+            ws.store.commit(Write(ALERTS, ALERTS.of([row | {"sent_at": utc_now()}])))
     return failures

@@ -8,8 +8,10 @@ import pyarrow as pa
 from assets.graph import Fact, Output, Source, Step, code_hash
 from assets.parallel import chunks, spread
 from assets.runs import Run, requests_of, stored_runs
+from assets.settings import BUILT_IN_SUITES
 from assets.steps.score_rows import Row, score_rows
 from assets.steps.sets import read_set
+from assets.steps.sets import set_hash as current_hash
 from assets.workspace import Workspace
 from scoring.sets import short_hash
 from scoring.suite import Snapshot
@@ -27,10 +29,10 @@ _CALL_COLUMNS = (
 )
 
 
-def scores_step(suite: str, calls: Step, self_test: Step, scorer: Source) -> Step:
+def scores_step(suite: str, prompts: Step, calls: Step, self_test: Step, scorer: Source) -> Step:
     def build(ws: Workspace) -> Output:
         with ws.store.lock(f"results-{suite}"):
-            bases = _bases(ws, suite)
+            bases = _bases(ws, suite, prompts)
             if runs := outdated(ws.store, "scores", bases):
                 _score(ws, suite, {run: bases[run] for run in runs})
         facts: dict[str, Fact] = {"runs_scored": len(runs), "scorer_version": ws.suite(suite).version}
@@ -45,7 +47,7 @@ def scores_step(suite: str, calls: Step, self_test: Step, scorer: Source) -> Ste
         tables=(SCORES, FINDINGS),
         build=build,
         suite=suite,
-        due=lambda ws: bool(outdated(ws.store, "scores", _bases(ws, suite))),
+        due=lambda ws: bool(outdated(ws.store, "scores", _bases(ws, suite, prompts))),
     )
 
 
@@ -64,10 +66,24 @@ def progress_write(step: str, bases: Mapping[Run, str]) -> Write:
     return Write(PROGRESS, rows, where={"step": [step], "run_id": [run.run_id for run in bases]})
 
 
-def _bases(ws: Workspace, suite: str) -> dict[Run, str]:
+def _scorable_sets(ws: Workspace, suite: str, prompts: Step) -> list[str]:
+    """The sets that today's scorer understands. Runs on the others keep the scores that they have.
+
+    A user's checks are written for today's snapshots, and may fail on those of another shape.
+    """
+    columns = ["set_hash", "reply_schema", "snapshots_hash"]
+    [today] = ws.read(prompts, SETS, suite=suite, set_hash=current_hash(ws, prompts)).to_pylist()
+    return [
+        row["set_hash"]
+        for row in ws.store.read(SETS, columns, suite=suite).to_pylist()
+        if row["reply_schema"] == today["reply_schema"]
+        and (suite in BUILT_IN_SUITES or row["snapshots_hash"] == today["snapshots_hash"])
+    ]
+
+
+def _bases(ws: Workspace, suite: str, prompts: Step) -> dict[Run, str]:
     """What each run's scores depend on. Calls are only ever added, so counts stand for them."""
-    built = set(ws.store.read(SETS, ["set_hash"], suite=suite)["set_hash"].to_pylist())
-    runs = [run for run in stored_runs(ws.store, suite=suite) if run.set_hash in built]
+    runs = stored_runs(ws.store, suite=suite, set_hash=_scorable_sets(ws, suite, prompts))
     calls = ws.store.read(CALLS, ["series_id", "request_hash", "answered"], suite=suite)
     answers = Counter(zip(*calls.filter(calls["answered"]).select([0, 1]).to_pydict().values(), strict=True))
     requests = requests_of(ws.store, [run.run_id for run in runs])

@@ -30,6 +30,7 @@ _SCORE_COLUMNS = (
     "latency_ms",
     "answered_by",
     "cost_usd",
+    "scorer_version",
 )
 
 Row = dict[str, Any]
@@ -79,6 +80,7 @@ class _Tallies:
         self.ungrounded: dict[str, tuple[int, int]] = {}
         self.latencies_ms: list[float] = []
         self.costs_usd: list[float | None] = []
+        self.scorer_version: str | None = None
         self.answered_by: set[str] = set()
 
     def add(self, score: Row) -> None:
@@ -97,6 +99,7 @@ class _Tallies:
             self.latencies_ms.append(score["latency_ms"])
         if score["answered_by"]:
             self.answered_by.add(score["answered_by"])
+        self.scorer_version = score["scorer_version"]
         self.costs_usd.append(score["cost_usd"])
 
     def figures(self) -> Row:
@@ -114,6 +117,7 @@ class _Tallies:
             "latency_low_ms": latency.low,
             "latency_high_ms": latency.high,
             "cost_per_reply_usd": sum(filter(None, self.costs_usd)) / len(self.costs_usd) if priced else None,
+            "scorer_version": self.scorer_version,
             "answered_by": ", ".join(sorted(self.answered_by)) or None,
         }
 
@@ -133,10 +137,7 @@ def _run_writes(store: Store, runs: Sequence[Run], suite: Suite) -> list[Write]:
         for score in batch.to_pylist():
             tallies[score["run_id"]].add(score)
     labels = {set_hash: _labels(store, suite.name, set_hash) for set_hash in {run.set_hash for run in runs}}
-    figures = (
-        {"run_id": run_id, "scorer_version": suite.version, **tally.figures()}
-        for run_id, tally in tallies.items()
-    )
+    figures = ({"run_id": run_id, **tally.figures()} for run_id, tally in tallies.items())
     parts = (vars(run) | part for run in runs for part in tallies[run.run_id].parts(labels[run.set_hash]))
     these = {"run_id": list(tallies)}
     return [

@@ -6,8 +6,9 @@ import pytest
 from assets import parallel
 from assets.catalogue import build_catalogue
 from assets.launch import Launch
-from assets.settings import Settings
+from assets.settings import Settings, load_settings
 from assets.workspace import CheckFailed, Progress, Workspace
+from intake.errors import UserError
 from pipeline.gate import Gate
 from pipeline.summary import summarise
 from scoring.dispatch import suite as dispatch_suite
@@ -15,7 +16,7 @@ from scoring.suite import Judgement
 from solvers import checks
 from tests.loopback import error
 from tests.own_data import raise_prices, write_prices
-from tests.running import evaluate, query
+from tests.running import cli, evaluate, query
 
 MODEL = ("openai:m",)
 EVALUATION = ["dispatch_self_test", "dispatch_calls", "dispatch_scores", "dispatch_statistics"]
@@ -133,7 +134,9 @@ def test_a_scorer_that_misses_a_fault_blocks_calls_in_this_launch_and_the_next(
             run()
         calls_alone = build_catalogue(Settings()).step("dispatch_calls")
         with pytest.raises(CheckFailed):
-            Workspace(tmp_path / "home", Settings(), Launch(models=MODEL)).materialize(calls_alone)
+            Workspace(tmp_path / "home", Settings(), Launch(models=MODEL, over_last=True)).materialize(
+                calls_alone
+            )
         assert ask("SELECT check_name FROM checks WHERE NOT passed") == [("scorer_self_test",)]
     assert model_server.calls == []
     run()
@@ -227,3 +230,27 @@ def test_a_mistyped_model_does_not_hold_up_the_gate_for_ever(run, tmp_path, mode
     run(models=("openai:typo",))
     assert summarise(tmp_path / "home", gate=Gate(min_rate=0.1)).exit_code == 0
     assert summarise(tmp_path / "home", ["openai:typo"], Gate(min_rate=0.1)).exit_code == 3
+
+
+@pytest.mark.parametrize(("old", "new"), [('"lines"', '"items"'), ('"charges"', '"details"')])
+def test_reshaping_ones_own_suite_leaves_its_earlier_scores_alone(tmp_path, old, new):
+    assert cli("init", cwd=tmp_path).returncode == 0
+    settings, home = load_settings(tmp_path / "explain-eval.toml"), tmp_path / "home"
+    evaluate(home, ("invoice",), settings)
+    before = query(home, "SELECT run_id, passed FROM runs ORDER BY 1")
+    for path in (tmp_path / "invoice").glob("*.*"):
+        path.write_text(
+            path.read_text().replace(old, new).replace(old.replace('"', "'"), new.replace('"', "'"))
+        )
+    evaluate(home, ("invoice",), settings)
+    assert query(home, "SELECT run_id, passed FROM runs WHERE stale ORDER BY 1") == before
+    assert query(home, "SELECT pass_rate FROM runs WHERE model = 'template' AND NOT stale") == [(1.0,)]
+
+
+def test_a_file_edited_between_hashing_and_reading_is_not_stored_under_the_old_hash(tmp_path, prices):
+    ws = Workspace(tmp_path / "home", Settings(data=tmp_path / "data"))
+    step = build_catalogue(ws.settings).step("prices")
+    assert not ws.is_current(step)
+    raise_prices(prices, "2024/03/20")
+    with pytest.raises(UserError, match="changed while"):
+        ws.materialize(step)

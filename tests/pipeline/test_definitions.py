@@ -152,6 +152,16 @@ def test_launching_twice_bills_once_and_shows_useful_metadata(project, model_ser
     assert figures["cost_usd"].value > 0
 
 
+def test_one_launchpad_choice_keeps_the_last_launchs_others(project, tmp_path):
+    project.settings.write_text("")
+    project.launch(data="data", cases=6)
+    project.launch(cases=7)
+    current = "SELECT cases, generated FROM sets WHERE NOT stale"
+    assert query(project.home, current) == [(7, False)]
+    project.launch(from_settings=True)
+    assert query(project.home, current) == [(24, True)]
+
+
 def test_a_failed_check_fails_the_run_and_blocks_the_next(project, model_server, monkeypatch):
     monkeypatch.setattr(checks, "feasibility", lambda *_: ["over capacity"])
     result = project.launch(models=["openai:m"])
@@ -208,12 +218,32 @@ def test_reference_runs_are_fresh_once_a_tick_and_raise_one_alert(project, model
     assert query(project.home, latest) == [(alert["run_id"],)]
 
 
-def test_a_ticks_cap_holds_across_retries_and_a_capped_night_is_not_judged(project, model_server):
+def test_a_ticks_cap_holds_across_retries_and_a_capped_night_is_not_judged(project, model_server, alerts):
     project.configure(REFERENCE.format(cap=5))
     model_server.respond = lambda call: replace(truthful(call), delay_s=0.01)
     assert project.night(1) == project.night(1) == {"every_case_answered"}
     assert len(model_server.calls) == 5
     assert query(project.home, "SELECT status FROM reference_history") == [("incomplete",)]
+    assert [alert["status"] for alert in alerts] == ["incomplete"]
+
+
+def test_an_alert_that_was_not_delivered_goes_out_the_next_night(project, model_server, alerts, monkeypatch):
+    project.configure(REFERENCE.format(cap=12))
+    project.night(1)
+    model_server.respond = lambda call: Reply(body=truthful(call).wire_body(call) | {"model": "m-new"})
+    with monkeypatch.context() as patch:
+        patch.delenv("HOOK")
+        assert project.night(2) == {"same_model_answered", "alerts_delivered"}
+    assert project.night(3) == set()
+    assert [alert["answered_by"] for alert in alerts] == ["m-new"]
+
+
+def test_the_sensor_waits_for_its_last_rebuild(project):
+    project.instance.add_run(
+        dg.DagsterRun("evaluate", status=dg.DagsterRunStatus.STARTED, tags={"explain-eval/rebuild": "true"})
+    )
+    assert project.sense() == []
+    assert project.cursor is None
 
 
 def test_the_reference_job_launched_by_hand_spends_nothing(project, model_server):

@@ -137,6 +137,7 @@ def test_sql_prints_tables_csv_and_short_errors(first_run):
         (["--suite", "dispach"], "", "no suite 'dispach'"),
         (["--repeats", "0"], "", "repeats"),
         (["--home", "a[1]"], "", "cannot hold ["),
+        (["--model", "template", "--baseline", "template"], "", "no other run"),
         (["--baseline", "nobody"], "", "--baseline nobody"),
     ],
 )

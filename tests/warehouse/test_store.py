@@ -147,3 +147,19 @@ def test_a_home_from_a_later_release_is_refused_untouched(store):
     with pytest.raises(UserError, match=r"format 2.*upgrade"):
         store.commit(pins("x"))
     assert path.read_text() == later
+
+
+@pytest.mark.slow
+def test_every_view_opens_in_duckdb_1(store, tmp_path):
+    store.commit(pins("one"))
+    old = tmp_path / "old"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "-q", "install", "--target", old, "duckdb==1.4.*"], check=True
+    )
+    script = (
+        "import duckdb, sys; c = duckdb.connect(sys.argv[1], read_only=True)\n"
+        "rows = [c.execute(f'FROM {view}').fetchall() for (view,) in c.execute('SHOW TABLES').fetchall()]\n"
+        "print(duckdb.__version__[0], sum(map(len, rows)))"
+    )
+    done = subprocess.check_output([sys.executable, "-c", script, store.home / "warehouse.duckdb"], cwd=old)
+    assert done.split() == [b"1", b"1"]

@@ -1,3 +1,4 @@
+-- Views must also work in DuckDB 1.2 and later, which cannot run a stored call of the function "if".
 CREATE SCHEMA stored;
 
 -- DuckDB keeps its scratch folder beside the open file, which tells a view where the home is today.
@@ -17,7 +18,8 @@ WITH manifest AS (
         epoch_us(now()) / 1e6 AS began
     FROM read_text(regexp_replace(stored.home(), '([*?\[])', '[\1]', 'g') || 'manifest.json')
 ), files AS (
-    SELECT unnest(parts) AS part, if(committed_at > began + 60, committed_at, began) AS moment FROM manifest
+    SELECT unnest(parts) AS part, CASE WHEN committed_at > began + 60 THEN committed_at ELSE began END AS moment
+    FROM manifest
 )
 SELECT part."table" AS table_name, stored.home() || 'tables/' || part."table" || '/' || part.file AS path
 FROM files

@@ -12,7 +12,7 @@ WITH spending AS (
     SELECT
         run_id, count(*) AS attempts,
         sum(input_tokens)::BIGINT AS input_tokens, sum(output_tokens)::BIGINT AS output_tokens,
-        if(bool_or(answered AND cost_usd IS NULL), NULL, sum(cost_usd)) AS cost_usd,
+        CASE WHEN NOT bool_or(answered AND cost_usd IS NULL) THEN sum(cost_usd) END AS cost_usd,
         count(*) - count(cost_usd) AS unpriced_attempts
     FROM stored.calls
     GROUP BY run_id
@@ -29,7 +29,7 @@ SELECT
     coalesce(attempts, 0) AS attempts,
     coalesce(input_tokens, 0) AS input_tokens,
     coalesce(output_tokens, 0) AS output_tokens,
-    if(attempts IS NULL, 0, cost_usd) AS cost_usd,
+    CASE WHEN attempts IS NULL THEN 0 ELSE cost_usd END AS cost_usd,
     coalesce(unpriced_attempts, 0) AS unpriced_attempts,
     figures.* EXCLUDE (run_id, graded, passed, pass_rate, ci_low, ci_high)
 FROM stored.runs

@@ -124,6 +124,7 @@ ALERTS = table(
     "alerts",
     "Reference runs whose alert reached the webhook.",
     RUN_ID,
+    ("status", TEXT, "The run's status in the alert."),
     ("sent_at", TIME, "When it was delivered, in UTC."),
 )
 
