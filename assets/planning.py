@@ -113,7 +113,8 @@ def _afresh(ws: Workspace, plan: Plan, launch: str) -> Plan:
             plan, run=replace(on_this_set[-1], repeats=ws.launch.repeats or on_this_set[-1].repeats)
         )
     if not begun and not ws.launch.reference and _unfinished(ws, plan):
-        return plan
+        # It joins this launch, so that repeating the command does not begin the launch's other runs anew.
+        return replace(plan, run=replace(plan.run, launch=launch))
     run = replace(plan.run, launch=launch, repeats=ws.launch.repeats or 1, started_at=utc_now())
     return replace(plan, run=_in_series(run, begun[-1].series_id if begun else _next_series(run, earlier)))
 

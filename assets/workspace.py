@@ -82,7 +82,9 @@ class Workspace:
         return self.once(("selection", suite), lambda: select(self.store, self.settings, suite, self.launch))
 
     def remember_selection(self, suite: str) -> None:
-        remember(self.store, self.settings, suite, self.selection(suite))
+        """A launch that only followed the last one must not write over a choice made since."""
+        if not self.launch.over_last or self.launch.selection != Selection():
+            remember(self.store, self.settings, suite, self.selection(suite))
 
     def data_folder(self, suite: str, name: str) -> Path | None:
         """The suite's folder of input files: the chosen one, else a fetched one. None means generated data."""

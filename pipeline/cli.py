@@ -64,6 +64,8 @@ def main() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         build_app()(prog_name="explain-eval")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except UserError as error:
         _fail(str(error))
     except OSError as error:

@@ -31,4 +31,4 @@ def build_defs(home: Path, settings_file: Path | None = None) -> dg.Definitions:
 def defs() -> dg.Definitions:
     settings_file = os.environ.get("EXPLAIN_EVAL_SETTINGS")
     home = Path(os.environ.get("EXPLAIN_EVAL_HOME") or DEFAULT_HOME)
-    return build_defs(home.resolve(), Path(settings_file).resolve() if settings_file else None)
+    return build_defs(home.expanduser().resolve(), Path(settings_file).resolve() if settings_file else None)

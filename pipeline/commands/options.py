@@ -8,9 +8,21 @@ import typer
 ERROR_EXIT = 2
 DEFAULT_HOME = Path("results")
 
+
+def _expanded(path: Path) -> Path:
+    """A shell expands ~, but a .env file or a CI setting does not."""
+    return path.expanduser()
+
+
 HomeOption = Annotated[
     Path,
-    typer.Option("--home", envvar="EXPLAIN_EVAL_HOME", metavar="DIR", help="Folder that holds the results."),
+    typer.Option(
+        "--home",
+        envvar="EXPLAIN_EVAL_HOME",
+        callback=_expanded,
+        metavar="DIR",
+        help="Folder that holds the results.",
+    ),
 ]
 SettingsOption = Annotated[
     Path | None,

@@ -254,3 +254,13 @@ def test_a_file_edited_between_hashing_and_reading_is_not_stored_under_the_old_h
     raise_prices(prices, "2024/03/20")
     with pytest.raises(UserError, match="changed while"):
         ws.materialize(step)
+
+
+def test_repeating_again_for_one_unfinished_run_does_not_buy_the_others_anew(run, model_server):
+    both = ("openai:m", "openai:stuck")
+    usual = model_server.respond
+    model_server.respond = lambda call: error(400) if call.body["model"] == "stuck" else usual(call)
+    run(models=both, cases=2)
+    for _ in range(3):
+        run(models=both, cases=2, again=True)
+    assert sum(call.body["model"] == "m" for call in model_server.calls) == 4
