@@ -22,6 +22,7 @@ from intake.table_format import TableFormat
 
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 100_000
+_FOOTER_LINES = 10
 # ENTSO-E ends its header with the bidding zone, under which the rows have no field.
 _ZONE_LABEL = "BZN|"
 # In an MMS report a line's first field is C for a comment, I for a table's header or D for its data.
@@ -107,13 +108,13 @@ class _TextSheet:
         )
         width = max(named)
         reader = csv.reader(io.StringIO(text), delimiter=self.separator, skipinitialspace=True, strict=True)
-        line = header.line
+        line, footer_starts = header.line, header.line + text.count("\n") + 1 - _FOOTER_LINES
         try:
             for cells in reader:
                 too_long = "".join(cells[len(header.cells) :]).strip()
                 too_short = len(cells) < width and "".join(cells[1:]).strip()
                 misfits = too_long or too_short
-                if misfits and not re.match(NOTE, cells[0]):
+                if misfits and not (line >= footer_starts and re.match(NOTE, cells[0])):
                     raise csv.Error(f"{len(cells)} fields where the header has {len(header.cells)}")
                 yield Row(line + 1, cells[:1] if misfits else cells)
                 line = header.line + reader.line_num

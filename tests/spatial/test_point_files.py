@@ -76,3 +76,9 @@ def test_the_real_coordinates_equal_pythons_float(shared_data):
         assert places.xy.tolist() == [[float(r["x coordinate"]), float(r["y coordinate"])] for r in rows]
         assert places.names == [row["Trading name"].strip() for row in rows]
     assert len(orders) == 4
+
+
+def test_a_name_that_begins_like_a_footer_does_not_excuse_a_stray_comma(tmp_path):
+    save(tmp_path / "p.csv", "name,x,y\nTotal Tools, Inc,1,2\n" + "a,3,4\n" * 20)
+    with pytest.raises(UserError, match="line 2: 4 fields"):
+        read_points(tmp_path, PointFormat())
