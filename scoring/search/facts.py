@@ -85,7 +85,7 @@ class Facts:
         return {
             **self.of_search,
             "distance": self._of_nearest("distance"),
-            "businesses": (self.totals["businesses_found"], self.tree["businesses"]),
+            "businesses": (self.totals["businesses_found"], self.tree["businesses"], *self._unnamed),
         }
 
     def of_step(self, step: Step, also_named: Collection[Step]) -> Truths:
@@ -133,17 +133,22 @@ class Facts:
     def grounds(self) -> Grounds:
         """Every number sent, with the counts that a reader can take from them at a glance."""
         step, _, depth, _, x, y, distance, bound, kept = zip(*self.rows, strict=True)
-        others_there = (self.nearest.get("businesses", 0) - named for named in (1, 2, 3))
         unvisited = self.tree["nodes"] - self.totals["comparisons"]
         return Grounds(
             [self.query, self.totals, self.nearest],
             also=(
                 *(*step, *depth, *x, *y, *distance, *bound, *kept, *self._running_totals),
                 *(value for values in self.of_search.values() for value in values),
-                *(count for count in others_there if count > 0),
+                *self._unnamed,
                 unvisited,
             ),
         )
+
+    @property
+    def _unnamed(self) -> list[int]:
+        """The businesses left at the nearest location once a reply has named one, two or three."""
+        there = self.nearest.get("businesses", 0)
+        return [there - named for named in (1, 2, 3) if there > named]
 
     @cached_property
     def _running_totals(self) -> list[int]:

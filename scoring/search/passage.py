@@ -126,6 +126,9 @@ class Passage:
             return False
         if said.role in _TALLY_ROLES:
             return not self._may_be_part(said) or said.figure.value > truths[0]
+        # In "2 of the 14 nodes so far", the pool is only what the search had met.
+        if said.role.startswith("pool_") and said.figure.value < self._facts.totals["comparisons"]:
+            return not self._may_be_part(said)
         if self._step:
             return not self._values_by_role["last_of_steps"]
         if said.role in _BARE_ROLES and not has(self._prose.sentence_tags(said.at), "nearest answer"):
