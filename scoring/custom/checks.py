@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -46,7 +47,8 @@ def judge(settings: SuiteSettings, reply: Reply, snapshot: Snapshot) -> Judgemen
     for problem in snapshot_problems(snapshot, settings):
         raise UserError(f"Cannot score the reply: {problem}; mend the snapshot, or the suite's settings.")
     texts = dict(texts_of(reply))
-    grounding = ground_texts(texts, Grounds(snapshot)) if settings.grounded else Judgement()
+    grounds = Grounds(snapshot, also=_numbers_in_keys(snapshot))
+    grounding = ground_texts(texts, grounds) if settings.grounded else Judgement()
     findings, claims = list(grounding.findings), list(grounding.claims)
     for field, path in settings.equal.items():
         claimed, truth = _value_at(reply, field), _value_at(snapshot, path)
@@ -59,6 +61,18 @@ def judge(settings: SuiteSettings, reply: Reply, snapshot: Snapshot) -> Judgemen
     for path, figure in figures.items():
         findings += _unstated(texts, settings.stated[path], path, figure)
     return Judgement(findings, claims, frozenset(["stated"] if settings.stated and not figures else []))
+
+
+def _numbers_in_keys(snapshot: Snapshot) -> Iterator[float]:
+    """A reply may say "in the last 24 hours" of `rain_last_24h`, or name the years that key a table."""
+    pending: list[Any] = [snapshot]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Mapping):
+            yield from map(float, re.findall(r"\d+(?:\.\d+)?", " ".join(value)))
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
 
 
 def _value_at(value: Any, path: str) -> Any:

@@ -68,6 +68,13 @@ def test_a_folder_alone_is_a_suite_that_checks_grounding(load):
     assert verdict(suite, notes=[{"why": "A fee of $99."}]).findings[0].field == "notes.0.why"
 
 
+def test_numbers_in_the_snapshots_keys_are_grounded(load):
+    suite, _ = load()
+    snapshot = {"towns": [{"rain_last_24h": 3.1, "by_year": {"2019": 640}}]}
+    assert verdict(suite, "3.1 mm fell in 24 hours, and 640 mm in 2019.", snapshot).passed
+    assert not verdict(suite, "3.1 mm fell in 48 hours.", snapshot).passed
+
+
 def test_without_a_template_there_is_no_baseline_and_the_self_test_still_passes(load):
     suite, cases = load()
     assert all(trial.ok for trial in self_test(suite, cases))
