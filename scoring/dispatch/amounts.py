@@ -51,10 +51,18 @@ def states_revenue(passage: Passage) -> bool:
         if all(_objection(passage, words, fact) for fact in close):
             continue
         others = [other for other in accepted if other not in revenues]
+        if any(other.strategy in words.near for other in others):
+            continue
         if "revenue" in words.label or (figure.kind == "money" and not others):
             return True
-        explained = any(other.topic.labels & words.label or other.strategy in words.near for other in others)
-        if not explained and has(words.near, "~revenue" if figure.kind == "money" else "earn kept loss ~net"):
+        # With no currency it may count something else: "enough for 51,000 homes".
+        hints = "~revenue" if figure.kind == "money" else "earn kept loss ~net"
+        counts = figure.kind == "number" and passage.has(at + 1, "unknown") and "earn" not in words.label
+        if (
+            has(words.near, hints)
+            and not counts
+            and not any(other.topic.labels & words.label for other in others)
+        ):
             return True
     return False
 

@@ -152,8 +152,8 @@ def _turns(passage: Passage, at: int, item: set[str]) -> bool:
     word = passage.find(at, LEFT, "turn", ITEM_EDGE) or passage.find(at, RIGHT, "turn", ITEM_EDGE)
     if word is None or (word > at and passage.has(word, "again")):
         return False
-    if passage.has(word, "most least") and _has_one_time(passage, word):
-        return False  # "At 04:00 it made its richest sale: $5."
+    if passage.has(word, "most least additional") and _has_one_time(passage, word):
+        return False  # "At 04:00, it made its richest sale: $5", or "another $5".
     remark = passage.has(word + 1, "mark") and passage.has(passage.beside(word, LEFT, "link"), "comma")
     return not remark or not item.isdisjoint(_PLACES)
 
@@ -163,7 +163,9 @@ def _has_one_time(passage: Passage, at: int) -> bool:
     times = [place for place in passage.sentence(at) if place in passage.clocks]
     if len(times) != 1 or times[0] > at or passage.find(times[0], LEFT, "before after", "divide"):
         return False
-    return not has(passage.between(times[0], at), "and break") and not passage.find(at, RIGHT, "turn part")
+    return not has(passage.between(times[0], at), "and break turn") and not passage.find(
+        at, RIGHT, "turn part"
+    )
 
 
 def _has_figure(passage: Passage, places: range, kind: str) -> bool:

@@ -1,7 +1,7 @@
 """Comparisons. One is contradicted only if it is false on every reading of its two sides."""
 
 from scoring.dispatch.anchors import in_part_of_day, trades_described, trades_meant
-from scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact, Trade
+from scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact
 from scoring.dispatch.passage import Passage
 from scoring.dispatch.rankings import strategies_compared
 from scoring.reading.prose import LEFT, RIGHT
@@ -158,25 +158,21 @@ def _described(passage: Passage, at: int, words: set[str], other_side: list[Fact
 def _blocks_compared(passage: Passage, at: int) -> Sides | None:
     """As in "the second charge was cheaper, at $11": than a block that the field has already named."""
     ends_its_phrase = passage.has(passage.beside(at, RIGHT, "link whole"), "figure mark end")
-    of_money = passage.has(passage.beside(at, LEFT, "link"), "cost earn")
-    if not (passage.side and ends_its_phrase and (of_money or passage.has(at, "of_price"))):
+    # "Cost less" and "a smaller $5" are about the figure given, whatever its kind.
+    after_a_verb = passage.has(passage.beside(at, LEFT, "link"), "cost earn")
+    of_its_figure = after_a_verb or (passage.has(at - 1, "article") and passage.has(at + 1, "figure"))
+    if not (passage.side and ends_its_phrase and (of_its_figure or passage.has(at, "of_price"))):
         return None
-    figure = passage.find(at, RIGHT, "figure", "break and unknown clock")
-    given = [fact for fact in passage.accepted.get(figure or 0, ()) if fact.trade]
-    subjects: set[Trade | None] = {fact.trade for fact in given} or {
-        *(
-            trades_described(passage, at, passage.gather(at, LEFT, "divide"))
-            or trades_meant(passage, at, "")[0]
-        )
-    }
-    earlier = {trade for place in range(at) for trade in passage.trades_of(place)} - subjects
-    # The words may as well be about the block's cost, unless a price comes with them.
-    kinds = (
-        {given[0].topic.kind}
-        if given and (of_money or given[0].topic.kind == "price")
-        else {"price", "money"}
+
+    figure = passage.find(at, RIGHT, "figure", "break and unknown clock") or 0
+    subjects = (
+        passage.trades_of(figure)
+        or trades_described(passage, at, passage.gather(at, LEFT, "divide"))
+        or trades_meant(passage, at, "")[0]
     )
-    facts = [fact for fact in passage.facts.all if fact.trade and fact.topic.kind in kinds]
-    return [fact for fact in facts if fact.trade in subjects], [
-        fact for fact in facts if fact.trade in earlier
-    ]
+    earlier = {trade for place in range(at) for trade in passage.trades_of(place)}.difference(subjects)
+    # "Cheaper" may be by price or by cost, unless a price comes with it.
+    given = {fact.topic.kind for fact in passage.accepted.get(figure, ()) if fact.trade}
+    kinds = given if given and (of_its_figure or given == {"price"}) else {"price", "money"}
+    facts = [fact for fact in passage.facts.all if fact.topic.kind in kinds]
+    return [f for f in facts if f.trade in subjects], [f for f in facts if f.trade in earlier]

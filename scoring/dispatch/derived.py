@@ -7,6 +7,7 @@ named or a word such as "together". Otherwise an invented figure would too often
 from collections.abc import Iterator
 from itertools import accumulate, combinations, permutations
 
+from scoring.dispatch.anchors import is_listed
 from scoring.dispatch.facts import BOUGHT, BUY, COST, INCOME, SELL, SHARE, SOLD, Fact, Facts
 from scoring.dispatch.passage import PHRASE_EDGE, Passage
 from scoring.dispatch.wording import Wording
@@ -65,7 +66,10 @@ def _gaps(passage: Passage, at: int, kind: str) -> Iterator[float]:
 def _sums(passage: Passage, at: int, blocks: list[Fact]) -> Iterator[float]:
     """Of the blocks that the sentence names by their times, or of a run of blocks taken "together"."""
     named = {trade for place in passage.sentence(at) for trade in passage.trades_at.get(place, ())}
-    if len(named) > 1:
+    own_time = passage.find(at, RIGHT, "clock", "divide")
+    if len(named) > 1 and (
+        own_time is None or is_listed(passage, own_time) or len(passage.trades_of(own_time)) > 1
+    ):
         yield sum(fact.value for fact in blocks if fact.trade in named)
     if "together" in passage.sentence_tags(at):
         for first in range(len(blocks)):

@@ -40,7 +40,7 @@ def _revenue_removed(reply: Reply, day: Day) -> dict[str, str] | None:
     if abs(day.totals.revenue) < 1:
         return None
     return {
-        "headline": f"This is an account of how the battery traded in {day.region} through the day.",
+        "headline": "This is an account of how the battery traded in the market through the day.",
         "economics": f"{tell_trade(day)} The site has to be maintained whatever the market does.",
     }
 

@@ -57,7 +57,9 @@ def _is_harmless_number(passage: Passage, words: Wording) -> bool:
     low, high = figure.size_range()
     if passage.has(at + 1, "of") and any(low <= fact.value / 100 <= high for fact in facts.about(SHARE)):
         return True  # "0.64 of the best"
-    if has(words.label, "peak low mean price revenue income") and not passage.has(at - 1, "ties"):
+    if has(words.label, "peak low mean price revenue income") and not (
+        passage.has(at - 1, "ties") or passage.has(at + 1, "unknown")
+    ):
         return False
     if any(count == figure.value or (count % 1 and low <= count <= high) for count in _counts(facts)):
         return True

@@ -2,12 +2,9 @@
 
 from scoring.dispatch.facts import (
     BUY,
-    CAPACITY,
     COST,
-    EFFICIENCY,
     FIXED_COST,
     INCOME,
-    MEAN_PRICE,
     NET_REVENUE,
     REVENUE,
     SELL,
@@ -15,6 +12,7 @@ from scoring.dispatch.facts import (
     Fact,
 )
 from scoring.dispatch.passage import OF_SOME_BLOCK, PHRASE_EDGE, Objection, Passage
+from scoring.dispatch.unnamed import goes_unnamed
 from scoring.dispatch.wording import SUBJECTS, Wording
 from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import Tags, has, hints, tags
@@ -37,7 +35,7 @@ def object_to_label(passage: Passage, words: Wording, fact: Fact) -> Objection |
         if rivals := _rivals_of_revenue(passage, words, fact):
             return Objection("wrong_quantity", _fact_labelled(passage, fact, rivals))
         return _object_to_stage(passage, words, fact)
-    if _is_mislabelled(passage, words, fact) or _goes_unnamed(passage, words, fact):
+    if _is_mislabelled(passage, words, fact) or goes_unnamed(passage, words, fact):
         return Objection("wrong_quantity", _fact_labelled(passage, fact, words.label or words.near))
     return None
 
@@ -82,64 +80,6 @@ def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> boo
     # A sale can cost money and a charge can bring it in, with the side named further back.
     reversed_flow = topic in (COST, INCOME) and fact.value < 0
     return reversed_flow and not has(said, "buy sell") and topic.side in words.sentence
-
-
-def _goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
-    """Whether the words have none for a fact that needs naming, and are about something else."""
-    topic, label, near, sentence = fact.topic, words.label, words.near, words.sentence
-    if topic is EFFICIENCY:
-        return "~strategy" in near and not has(sentence, "efficiency buy sell inward outward volume")
-    if topic is FIXED_COST:
-        if passage.has(passage.beside(words.at, LEFT, "link"), "fixed") and "passive" in label:
-            # "The loss after fixed costs was $5."
-            return passage.gather(words.at, LEFT, PHRASE_EDGE) >= {"revenue", "after"}
-        if passage.has(words.at + 1, "gap_after"):
-            return False  # "Profit is $5 lower."
-        if passage.has(words.at + 1, "after") and passage.find(words.at, RIGHT, "fixed", PHRASE_EDGE):
-            return not has(near, "by deduct")
-        return (
-            "revenue" in label
-            or ("~net" in label and "~fixed" not in sentence)
-            or (has(label, "earn in") and not has(near, "~fixed ~out"))
-        )
-    if topic is CAPACITY:
-        # Rounded, it would pass for the energy of many a block.
-        if words.figure.value != fact.value:
-            return "capacity" not in sentence and (passage.side is not None or has(near, "buy sell"))
-        return passage.side is None and has(near, "buy sell") and "~capacity" not in sentence
-    if "unknown" in passage.gather(words.at, LEFT, PHRASE_EDGE):
-        return False  # That word may be the name.
-    if topic is MEAN_PRICE:
-        of_the_battery = has(label, "~buy ~sell") or (passage.side is not None and "price" not in near)
-        compared = has(near, "~market whole than direct") or "contrast" in sentence
-        return of_the_battery and "mean" in label and not compared
-    if topic.side is None or topic.side == passage.side:
-        return False
-    if topic.kind == "money" and topic.labels.isdisjoint(near) and _is_told_as_result(passage, words):
-        return True
-    if not topic.hints.isdisjoint(sentence):
-        return False
-    if passage.side is not None:
-        paying = "~cost" if topic.side == BUY else "~income"
-        return not has(sentence, f"than direct part {paying}")
-    if topic.kind == "price":
-        return fact.trade is None and "mean" in label and has(sentence, "market period")
-    return topic.kind == "money" and has(near, "fixed revenue kept strategy")
-
-
-def _is_told_as_result(passage: Passage, words: Wording) -> bool:
-    """As in "$5 was left after fixed costs", "$5 after paying for power", or a headline's "it earned $5"."""
-    last_of_sum = "fixed" in words.sentence and not passage.find(words.at, RIGHT, "money")
-    if last_of_sum and "kept" in words.near:
-        return True
-    following = passage.beside(words.at, RIGHT, "link earn")
-    if passage.has(following, "after") and passage.find(following, RIGHT, "~cost fixed", PHRASE_EDGE):
-        return True
-    if passage.field != "headline" or "earn" not in words.label or has(words.near, "part clock"):
-        return False
-    if has(passage.gather(words.at, LEFT), "buy sell income") or "cost" in words.sentence:
-        return False
-    return not any(passage.facts.is_own_revenue(fact) for found in passage.matches.values() for fact in found)
 
 
 def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]:

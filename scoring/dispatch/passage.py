@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
 from scoring.reading.clocks import Clock
 from scoring.reading.figures import Figure, with_known_currency
+from scoring.reading.mentions import without_names
 from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
 from scoring.reading.vocabulary import Vocabulary
 from scoring.suite import Claim, ClaimStatus, Finding
@@ -41,7 +42,8 @@ class Passage(Prose):
     """
 
     def __init__(self, field: str, text: str, facts: Facts) -> None:
-        super().__init__(with_known_currency(text, facts.day.currency), vocabulary())
+        plain = with_known_currency(without_names(text, [facts.day.region]), facts.day.currency)
+        super().__init__(plain, vocabulary())
         self.text = text
         self.field = field
         self.side = FIELD_SIDES.get(field)

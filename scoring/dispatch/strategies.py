@@ -21,7 +21,12 @@ def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objectio
     own = passage.facts.day.strategy
     if fact.strategy is None or fact.topic is NET_REVENUE:
         return None
-    if fact.strategy == own and (passage.field != "comparison" or "~strategy" not in words.sentence):
+    supposed = "would" in words.label and _follows_a_name(passage, words.at)
+    if (
+        fact.strategy == own
+        and not supposed
+        and (passage.field != "comparison" or "~strategy" not in words.sentence)
+    ):
         return None  # A wrong name elsewhere is for `check_own_strategy`.
     named, possible = _owners(passage, words, fact)
     in_doubt = maybe_described(passage, words.at) if passage.field == "comparison" else set()
@@ -189,10 +194,15 @@ def check_own_strategy(passage: Passage) -> None:
         introduced = (
             passage.has(lead, "using") and "not" not in sentence and not passage.has(at + 1, "possessive")
         )
-        narrated = "yardstick" not in found if passage.field == "headline" else "name" in found
+        narrated = "yardstick" not in found if passage.field == "headline" else _opens_a_phrase(passage, at)
         narrated = narrated and passage.field != "comparison"
         # Beside the day's own result, only the name's own clause can show that it is there for contrast.
         scope = passage.around(at, "divide") if any(map(passage.facts.is_own_revenue, quoted)) else sentence
         in_passing = own in sentence or has(scope, "more less share fraction rank not contrast idle")
         if introduced or (narrated and not in_passing):
             passage.contradict("wrong_strategy", at, f"the day's strategy is {strategy_name(own)}")
+
+
+def _opens_a_phrase(passage: Passage, at: int) -> bool:
+    """Whether a name stands as itself, unlike the one in "a train timetable"."""
+    return passage.has(at, "name") and not passage.has(at - 1, "unknown")

@@ -15,7 +15,7 @@ def write_reply(snapshot: Snapshot, clock: ClockFormat) -> Reply:
     day = read_day(snapshot)
     strategy, result = strategy_name(day.strategy), tell_result(day.totals.revenue, day)
     return {
-        "headline": f"Using {strategy}, the battery {result} in {day.region} on {day.date}.",
+        "headline": f"Using {strategy}, the battery {result} on {day.date}.",
         "charging": _charging(day, clock),
         "selling": _selling(day, clock),
         "economics": f"{tell_trade(day)} {tell_net(day.totals.net_revenue, day)}",

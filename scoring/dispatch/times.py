@@ -133,6 +133,8 @@ def _extreme_beside(passage: Passage, at: int) -> int | None:
     """The figure, or label of an extreme, that the time goes with: no other subject comes between them."""
     coming = passage.find(at, RIGHT, "figure", f"{_NEW_SUBJECT} divide")
     if word := passage.find(at, LEFT, "figure peak low", _NEW_SUBJECT):
+        if coming and passage.has(coming - 1, "of") and passage.has(at - 1, "article definite"):
+            return coming  # "... to a 6:30 pm crest of $70"
         # A figure still to come shows better than a label what is meant.
         return coming if coming and not (word in passage.figures and _extreme_at(passage, word)) else word
     if passage.find(at, LEFT, "buy sell", "divide"):
@@ -211,6 +213,7 @@ def _refers_to_an_extreme(passage: Passage, at: int, clock: Clock, said: _Side, 
         said.outright
         or has(own_words, "deal deals turn energy")
         or is_listed(passage, at)
+        or passage.has(passage.beside(at, LEFT, "link comma"), "deal")
         or passage.has(passage.beside(at, RIGHT, "link mark"), "money energy")
     )
     return any(

@@ -80,9 +80,10 @@ _UNITS = any_of([name for sizes in NOTATION["units"].values() for name in sizes]
 _TIME = re.compile(
     rf"(?:(?P<offset>{any_of(_OFFSETS)})[ -])?"
     rf"(?:(?P<named>{any_of(_NAMED)})"
-    r"|(?P<hour>[01]?\d|2[0-4])(?:(?P<mark>[:.h]|(?<=\d\d))(?P<minute>[0-5]\d)(?::00)?)?(?![.,:]?\d)(?:h\b)?"
+    r"|(?P<hour>[01]?\d|2[0-4])(?:(?P<mark>[:.h]|(?<=\d\d))(?P<minute>[0-5]\d)(?::[0-5]\d)?)?(?![.,:]?\d)(?:h\b)?"
     rf"|(?P<hour_word>{_HOURS})\b(?:[ -](?=thirty|fifteen|forty)(?P<minute_word>{UNDER_100}))?)"
     r"(?P<oclock> o'? ?clock| ?(?<=\d{4}) ?h(?:ou)?rs| ?(?<=\d{4} )h(?:ou)?rs|(?<=:\d\d) ?h(?:rs)?\b)?"
+    r"(?:(?<=:\d\d:\d\d)(?:z|[-+](?:0\d|1[0-4]):[03]0(?!:)))?"  # The zone of an ISO time
     rf"(?:{GAP}(?P<meridiem>{any_of(_MERIDIEMS)}))?{WORD_END}",
     re.ASCII,
 )

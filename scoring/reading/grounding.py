@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scoring.reading.clocks import Clock, on_24_hour_clock
+from scoring.reading.clocks import DAY, Clock, on_24_hour_clock
 from scoring.reading.dates import Date, YearMonthDay
 from scoring.reading.figures import Figure
 from scoring.reading.mentions import Mention, find_mentions
@@ -95,14 +95,18 @@ class Grounds:
             if isinstance(mention, Figure):
                 yield from (mention.value, mention.value / mention.unit_size)
             elif isinstance(mention, Clock):
-                self._periods.update(mention.readings)
+                for reading in mention.readings:
+                    self._add_period(*reading)
             else:
                 self._dates.update(mention.readings)
                 yield from (year for year, _, _ in mention.readings if year)
 
     def _note_period(self, start: Sequence[Mention], end: Sequence[Mention]) -> None:
         if start and end and isinstance(start[-1], Clock) and isinstance(end[-1], Clock):
-            self._periods.add((start[-1].readings[0][0], end[-1].readings[-1][0]))
+            self._add_period(start[-1].readings[0][0], end[-1].readings[-1][0])
+
+    def _add_period(self, start: int, end: int) -> None:
+        self._periods.update([(start, end)] if start <= end else [(start, DAY), (0, end)])
 
 
 def is_everyday_wording(mention: Mention) -> bool:

@@ -1,6 +1,7 @@
 """The first step of reading: every figure, time and date in a text, typed and with its span."""
 
 import re
+from collections.abc import Iterable
 
 from scoring.reading import clocks, dates, figures
 from scoring.reading.clocks import Clock, read_clock, style_of
@@ -10,9 +11,10 @@ from scoring.reading.notation import fold
 
 Mention = Figure | Clock | Date
 
-# Digits that follow a letter are part of a name, such as VIC1. After a date, "T" opens a time.
+# Digits that follow a letter are part of a name, such as VIC1 or PM2.5. After a date, "T" opens a time.
 _OPENING = re.compile(
-    rf"(?<![a-z0-9])(?:\.?\d|{figures.OPENING}|{clocks.OPENING}|{dates.OPENING})|(?<=\dt)\d|\$", re.ASCII
+    rf"(?<![a-z0-9])(?:\.?\d(?<!\d\.\d)|{figures.OPENING}|{clocks.OPENING}|{dates.OPENING})|(?<=\dt)\d|\$",
+    re.ASCII,
 )
 _LIST_NUMBER = re.compile(r"(?:(?:^|[\n.;:!?,]|\band) {0,6}[(\[]?|[(\[#])\Z")
 
@@ -48,6 +50,15 @@ def find_in_folded(folded: str) -> list[Mention]:
             previous = mention
         mentions.append(mention)
     return mentions
+
+
+def without_names(text: str, names: Iterable[str]) -> str:
+    """Writes letters over names such as "Zone 7", whose digits are no claim. Spans stay as they were."""
+    lowered = text.lower()
+    for name in names:
+        if name.lower() in lowered and any(map(str.isalpha, name)) and find_mentions(name):
+            text = re.sub(re.escape(name), lambda found: "n" * len(found[0]), text, flags=re.IGNORECASE)
+    return text
 
 
 def _is_list_number(folded: str, figure: Figure) -> bool:

@@ -18,6 +18,7 @@ The average buying price was {$88.01}.
 The market averaged {$28.06/MWh}.
 It sold {1,200 MWh}.
 """,
+    ("selling", "attributed", "wrong_quantity"): "From 06:30 to 08:30 it sold at {$58.30/MWh}.",
     ("charging", "attributed", "wrong_block"): """
 From 00:00 to 02:00 it bought {450 MWh}.
 It paid {$70.50/MWh} from midnight to 2 am.
@@ -103,6 +104,7 @@ Prices never went {negative}.
 """,
     ("charging", "attributed", "wrong_direction"): """
 The 21:00 block had the {lowest} price.
+At 00:00 it spent $23,784, and at 21:00 a {larger} $10,480.
 It bought at 00:00 for $40. The 13:00 refill was {dearer}, at -$2.02.
 """,
     ("charging", "attributed", "wrong_sign"): """
@@ -151,6 +153,8 @@ def test_a_loss_told_as_a_gain_fails_only_revenue_stated(text):
         (with_result(6660, 84776), "Fixed costs were $6,658."),
         (with_result(1200, 84776), "It bought 1,200 MWh."),
         (with_result(11200, 84776), "The timetable would have earned $11,169."),
+        (with_result(11200, 84776), "The timetable's revenue would have been $11,169."),
+        (with_result(51000, 84776), "It made enough for 51,000 homes."),
         (with_result(2025, 84776), "It was a fine day in 2025."),
         (with_result(58, 84776), "Prices averaged $58."),
     ],

@@ -82,6 +82,7 @@ Prices peaked a second time at 17:30, and it sold.
 Sale prices ranged from a low of $78.39 at 17:30 to a high of $95.20 at 06:30.
 It sold from 06:30 at full power, 243 MW at the grid.
 It did not sell at 13:00.
+It sold from 06:30 to 19:00, on and off.
 It sold from 5:30 in the evening until 7pm.
 It sold from 11:30 p.m. to midnight.
 It sold from 23:30 to 24:00.
@@ -194,3 +195,8 @@ def test_the_revenue_is_stated(snapshot, text):
     verdict = verdict_with(snapshot, headline=text, economics="Prices moved about. " * 8)
     assert verdict.findings == []
     assert verdict.checks["revenue_stated"] == "pass"
+
+
+@pytest.mark.parametrize("region", ["Zone 17", "50Hertz", "DK 19"])
+def test_the_digits_of_a_region_are_no_claim(region):
+    assert findings_on("headline", f"In {region} it earned $51,412.", {**DAY, "region": region}) == []

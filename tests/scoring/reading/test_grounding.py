@@ -54,3 +54,9 @@ def test_a_finding_names_the_nearest_number():
     [finding] = ground_texts({"summary": "It is €1,324.56."}, Grounds(INVOICE)).findings
     assert (finding.field, finding.start, finding.end) == ("summary", 6, 15)
     assert finding.truth.endswith("1,234.56")
+
+
+def test_night_periods_iso_times_and_names_with_decimals():
+    grounds = Grounds({"quiet": {"start": "22:00", "end": "06:00"}, "at": "2026-01-14T07:52:10+09:00"})
+    texts = {"true": "PM2.5 was read at 2 am and at 07:52 on 14 January.", "false": "It was 09:00."}
+    assert [finding.field for finding in ground_texts(texts, grounds).findings] == ["false"]
