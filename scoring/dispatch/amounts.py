@@ -57,7 +57,9 @@ def states_revenue(passage: Passage) -> bool:
             return True
         # With no currency it may count something else: "enough for 51,000 homes".
         hints = "~revenue" if figure.kind == "money" else "earn kept loss ~net"
-        counts = figure.kind == "number" and passage.has(at + 1, "unknown") and "earn" not in words.label
+        counts = (
+            figure.kind == "number" and passage.has(at + 1, "unknown") and not passage.has(at - 1, "earn")
+        )
         if (
             has(words.near, hints)
             and not counts

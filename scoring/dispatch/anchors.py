@@ -109,11 +109,13 @@ def _times_beside(passage: Passage, at: int) -> tuple[int | None, int | None]:
 
 def _listed_with(passage: Passage, clock: int) -> list[Trade]:
     """The blocks of a time, and of the times in a list with it: "at 06:00, 08:00 and 09:00"."""
+    if passage.has(passage.beside(clock, LEFT, "definite"), "than direct not after before by"):
+        return []  # In "cheaper than the 02:00 block, at $5" the time is only a point of reference.
     trades = list(passage.trades_at.get(clock, ()))
     for way in (LEFT, RIGHT) if trades else ():
         place = passage.beside(clock, way, _LIST_JOINS)
         while passage.has(place, "clock") and place in passage.sentence(clock):
-            if all("figure" in passage.around(time, ITEM_EDGE) for time in (place, clock)):
+            if all("figure" in passage.around(time, f"{ITEM_EDGE} comma") for time in (place, clock)):
                 break  # "$5 at 06:00 and at 08:00 $6" is two statements.
             trades += passage.trades_at.get(place, ())
             place = passage.beside(place, way, _LIST_JOINS)
@@ -136,6 +138,10 @@ def _last_named(passage: Passage, at: int, kind: str) -> list[Trade]:
             passage, range(place, place + 1), kind
         ):
             break
+        if passage.has(place, "sequel") or (
+            passage.has(place, "deal block") and passage.has(place - 1, "article")
+        ):
+            break  # "... and then a top-up cost $5."
         if passage.has(place, "turn part whole") and not passage.has(
             place + 1, "peak low peak_noun low_noun"
         ):

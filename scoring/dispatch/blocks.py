@@ -26,9 +26,15 @@ def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection |
 
     if fact.trade is None:
         # The day's total is out of place only right beside the time of one block.
-        beside_one = certain and len(named) == 1 and named[0].side == side and "clock" in words.near
+        beside_one = (
+            certain
+            and len(named) == 1
+            and named[0].side == side
+            and "clock" in passage.around(words.at, "figure divide")
+        )
         partitive = passage.has(words.at - 1, "definite") and passage.has(words.at - 2, "of")
-        excused = not beside_one or partitive or "whole" in words.sentence
+        running_total = passage.has(words.at - 1, "result") and passage.has(words.at - 1, "at")
+        excused = not beside_one or partitive or running_total or "whole" in words.sentence
     else:
         # "At 17:00 it sold what it had bought for $5."
         of_other_side = all(trade.side != side for trade in named)

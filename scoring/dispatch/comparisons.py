@@ -19,8 +19,9 @@ def check_comparisons(passage: Passage) -> None:
         pivot = at if passage.has(at, "direct") else passage.find(at, RIGHT, "than", f"{_SIDE_EDGE} figure")
         if pivot and (bound := passage.figures.get(pivot + 1)) and bound.hedge:
             continue  # "Above $100" only rounds a figure.
-        if passage.is_question(at):
-            continue
+        of_a_part = pivot and passage.has(passage.beside(pivot, RIGHT, "link"), "fraction portion")
+        if of_a_part or passage.is_question(at):
+            continue  # "More than half of the margin"
         sides = strategies_compared(passage, at, pivot)
         # Only to a seller is better plainly more.
         if sides is None and (not passage.has(at, "of_merit") or (passage.side == SELL and pivot)):
@@ -52,9 +53,9 @@ def _measures(
     a, b = pair
     signed, by_size = (a.value, b.value), (abs(a.value), abs(b.value))
     if a.strategy and b.strategy:
-        if "loss" not in words or passage.has(at, "of_merit direct"):
+        if "~loss" not in words or passage.has(at, "of_merit"):
             return [signed]
-        return [(-a.value, -b.value)] if max(signed) < 0 else [signed, by_size]
+        return [by_size] if "loss" in words and max(signed) < 0 else [signed, by_size]
     if "cost" not in words and any(fact.topic is COST and fact.value < 0 for fact in pair):
         return [by_size, (a.inflow, b.inflow)]  # "Charging brought in more than selling"
     return [signed] if a.topic.kind == "price" and not has(words, "negative in") else [signed, by_size]

@@ -230,7 +230,10 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     aside = passage.has(end, "comma open") and not has_verb and not passage.has(end + 1, "each only")
     stands_alone = passage.has(end, "end mark divide") and not aside
     governed = has(before, "buy sell there cycles ties ~self") and "out" not in after and noun != at
-    return stands_alone or governed or (opens_the_field and passage.has(last + 1, "ties result"))
+    leads_on = passage.has(last + 1, "ties result") or (
+        passage.has(noun, "times") and passage.has(last + 1, "~self")
+    )
+    return stands_alone or governed or (opens_the_field and leads_on)
 
 
 def _is_added_to(passage: Passage, at: int, noun: int, figure: Figure) -> bool:

@@ -29,6 +29,8 @@ _WORST_PRICE = {BUY: "peak", SELL: "low"}
 
 
 def object_to_label(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
+    if "respectively" in words.sentence and not fact.topic.hints.isdisjoint(words.sentence):
+        return None
     if fact.topic in (REVENUE, NET_REVENUE):
         if not passage.facts.is_own_revenue(fact):
             return None
@@ -91,7 +93,7 @@ def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]
     tied_to_noun = passage.has(words.at - 1, "ties") or passage.has(words.at + 1, "ties fixed")
     if fact.topic is NET_REVENUE and not tied_to_noun:
         rivals.discard("fixed")  # There are many ways to say "net of fixed costs: $500".
-    if not rivals or "revenue" in words.label:
+    if not rivals or "revenue" in words.label or passage.has(words.at + 1, "gap_after"):
         return set()
     if passage.has(words.at - 1, "of") and passage.has(words.at - 2, names):
         return rivals

@@ -20,6 +20,7 @@ PHRASE_EDGE = "figure divide comma close"
 OF_SOME_BLOCK = "clock part turn block blocks deal number once"
 # Nouns that name an extreme when they follow its price or its time, as in "the $320 high".
 EXTREME_NOUNS = {"peak": "peak_noun", "low": "low_noun"}
+_LISTED_NAMES = "revenue cost income buy sell mean before ~net ~income ~peak ~low ~strategy"
 
 
 class Objection(NamedTuple):
@@ -69,6 +70,14 @@ class Passage(Prose):
         sentence = self.sentence(at)
         others = range(max(0, sentence.start - tokens_before), sentence.stop)
         return [fact for other in others if other != at for fact in self.matches.get(other, ())]
+
+    def answers_a_list(self, at: int) -> bool:
+        """Whether a list of figures begins here, after a list of names: "income and cost were $5 and $3"."""
+        following = self.beside(at, RIGHT, "and comma")
+        if following == at + 1 or following not in self.figures:
+            return False
+        join = self.find(at, LEFT, "and comma", "figure unknown break")
+        return join is not None and self.has(join - 1, _LISTED_NAMES)
 
     def paired_in_order(self, at: int, kind: str, owner: str) -> int | None:
         """The token tagged `owner` that "respectively" gives to a figure, if there is one for each figure."""

@@ -108,6 +108,8 @@ def subjects_of(passage: Passage, at: int) -> set[str]:
         if subjects and has(found, "break figure"):
             break
         if "self" in found:
+            if "object" in found and passage.find(place, LEFT, "name", "divide"):
+                continue  # "The timetable would have suited me worse."
             subjects.add(passage.facts.day.strategy)
         elif "strategy" in found:
             in_passing = is_object(passage, place) or (

@@ -53,8 +53,13 @@ def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
         )
         return not (paid_to_buy and fact.topic.kind == "price" and "sell" not in words.sentence)
     before, after = passage.gather(words.at, LEFT, PHRASE_EDGE), passage.tags[words.at + 1]
-    if has(before | after, "negative loss") or "in" in passage.tags[passage.beside(words.at, RIGHT, "link")]:
+    following = passage.beside(words.at, RIGHT, "link")
+    if has(before | after, "negative loss") or passage.has(following, "in"):
         return True
+    if passage.has(following, "negative") and passage.has(following + 1, "end mark"):
+        return True  # "$12 in the negative"
+    if words.figure.hedge and passage.find(words.at, LEFT, "negative", "figure break"):
+        return True  # "Below zero, about $12 on average"
     if fact.topic.side is None:
         return "in" in before
     return "~in" in before | after if fact.topic.side == BUY else "~out" in before
@@ -71,25 +76,29 @@ def _inflow_fits(words: Wording, fact: Fact, said: Tags) -> bool:
 
 def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> bool:
     at, near = words.at, words.near
-    if "out" in said or "loss" in near or (fact.value < 0 and "negative" in near):
+    if "out" in said or has(near, "loss negative" if fact.value < 0 else "loss"):
         return True
+    if fact.topic is FIXED_COST and "fixed" in near:
+        return True
+    # A hint of loss that is nearer than the word of gain: "earned a penalty of $5", "made $5 less than".
+    closer = passage.gather(at, LEFT, f"{PHRASE_EDGE} in") | passage.gather(at, RIGHT, PHRASE_EDGE)
+    if "~loss" in closer or passage.has(at + 1, "less") or passage.has(at - 1, "outward"):
+        return True
+    loss_told = "~loss" in words.sentence | passage.sentence_tags(passage.sentence(at).start - 1)
+    if "fixed" in passage.gather(at, LEFT, f"{PHRASE_EDGE} self") and "revenue" not in near:
+        return loss_told or "in" not in said  # "Adding fixed costs makes $5."
     if "in" in said:
         tied = "in" in words.label or "in" in passage.gather(at, LEFT, f"{_FLOW_EDGE} unknown")
-        tied = tied or ("revenue" in said and not has(near, "not ~loss"))
-        # "It made $500 less than nothing" and "fixed costs made up $500" are no gains.
-        return (
-            not tied
-            or "~loss" in passage.gather(at, RIGHT, PHRASE_EDGE)
-            or (fact.topic is FIXED_COST and "fixed" in near)
-        )
+        return not tied and ("revenue" not in said or has(near, "not ~loss"))
     if fact.value > 0 or "~out" in near or passage.has(at - 1, "open"):
         return True
+
     # With no word for the direction, a plainly stated result reads as a gain.
-    if has(words.label, "earn ~in") or passage.has(passage.beside(at, LEFT, "pause link"), "revenue"):
+    word = passage.beside(at, LEFT, "pause link")
+    if has(words.label, "earn ~in") or passage.has(word, "revenue"):
         return "unknown" in near and "~loss" in words.sentence
     plain = "unknown" not in near and (fact.strategy is not None or "income" in words.label)
-    named = passage.has(passage.beside(at, LEFT, "pause link"), "strategy")
-    return "~loss" in words.sentence or not (plain or named)
+    return loss_told or not (plain or passage.has(word, "strategy"))
 
 
 def _is_paying(passage: Passage, at: int) -> bool:
@@ -108,5 +117,7 @@ def _flow_said(passage: Passage, at: int) -> Tags:
     if passage.has(following, "in out") and not passage.has(following, "earn passive"):
         return passage.tags[following]
     word = passage.find(at, LEFT, "in out", f"{_FLOW_EDGE} pays earn")
-    word = word or passage.find(at, RIGHT, "in out", f"{_FLOW_EDGE} unknown mark result")
+    if word and passage.has(word + 1, "pause") and passage.find(word, LEFT, "after before", "divide"):
+        return tags("")  # "Income, after the morning's loss: $5"
+    word = word or passage.find(at, RIGHT, "in out", f"{_FLOW_EDGE} unknown mark result buy sell cost fixed")
     return passage.tags[word] if word and (word < at or not passage.has(word, "passive")) else tags("")

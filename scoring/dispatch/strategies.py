@@ -73,6 +73,9 @@ def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set
         owner = passage.paired_in_order(at, kind, "name")
         return (named_in(passage.tags[owner]),) * 2 if owner else (set(), set(STRATEGY_NAMES))
 
+    if passage.answers_a_list(at):
+        return set(), set(STRATEGY_NAMES)
+
     # In "54% of perfect foresight", perfect foresight is the base of the share and not its owner.
     base = {PERFECT_FORESIGHT} if fact.topic is SHARE and fact.strategy != PERFECT_FORESIGHT else set()
     if _follows_a_name(passage, at) and has(words.label, "earn"):
@@ -81,6 +84,8 @@ def _owners(passage: Passage, words: Wording, fact: Fact) -> tuple[set[str], set
     named_after, possible = named_in(trailing) - base, hinted_in(trailing)
     if "~self" in trailing and (kind == "money" or "self" in trailing):
         possible.add(passage.facts.day.strategy)
+    if passage.has(passage.beside(at, LEFT, "link"), "portion fraction share") and "of" in words.label:
+        possible.add(PERFECT_FORESIGHT)  # "Half of the $5 that it could have made"
     if owner_beside := _owner_beside(passage, at, kind):
         return owner_beside, owner_beside
 

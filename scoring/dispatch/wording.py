@@ -51,10 +51,13 @@ def _bridge_to_label(passage: Passage, at: int) -> int | None:
 
 def wording_of(passage: Passage, at: int) -> Wording:
     label, near = passage.gather(at, LEFT, _LABEL_EDGE), passage.near(at)
+    sentence = passage.sentence_tags(at)
     if bridge := _bridge_to_label(passage, at):
         label |= passage.gather(bridge, LEFT, _LABEL_EDGE)
         near |= passage.gather(bridge, LEFT, PHRASE_EDGE)
 
+    if passage.answers_a_list(at):
+        return Wording(at, passage.figures[at], set(), near | passage.gather(at, LEFT, "figure"), sentence)
     if passage.has(at - 1, "definite article") and passage.has(at + 1, SUBJECTS):
         label -= tags(SUBJECTS)  # "The bill ate most of its $5 income": the figure has a noun of its own.
     if "clock" in label:
@@ -71,4 +74,4 @@ def wording_of(passage: Passage, at: int) -> Wording:
         spoken_for = has(label, SUBJECTS) or (passage.has(end, "figure") and passage.has(end - 1, "of"))
         label |= trailing - tags(SUBJECTS) if spoken_for else trailing
         label |= {extreme for extreme, noun in EXTREME_NOUNS.items() if noun in following}
-    return Wording(at, passage.figures[at], label, near, passage.sentence_tags(at))
+    return Wording(at, passage.figures[at], label, near, sentence)

@@ -28,6 +28,12 @@ Buying low and selling high brought in $51,412.
 Short of the perfect-foresight ideal, the battery banked $51,412.
 """,
     "charging": """
+The 13:00 block was cheaper than the 00:00 one, at -$2.02/MWh.
+It charged from 00:00 to 02:00, and a top-up cost $10,480.
+The 21:00 top-up took the bill to $33,364.
+By 21:30 it had bought 1,200 MWh.
+The three blocks (00:00, 13:00, 21:00) averaged $28.06.
+It charged from 00:00 to 02:00. The refill took 450 MWh.
 It charged from 13.00 to 15.00.
 It charged at 1300h and at ten past one in the afternoon.
 From 00:00 it took 0.6 GWh at 4 c/kWh.
@@ -105,6 +111,12 @@ Selling 972 MWh across three blocks raised $84,776.
 The largest sale (486 MWh, $45,851) ran 06:30-08:30; the smallest (121.5 MWh) came at 23:30.
 """,
     "economics": """
+Gross and net revenue were $51,412 and $44,754.
+Income/cost/revenue: $84,776/$33,364/$51,412.
+Income and cost totalled $84,776 and $33,364.
+The purchase and sale prices were 28.06 and 88.01 $/MWh, respectively.
+Charging ($33,364) consumed less than half of the income.
+The high and low were $131.75 and -$25.
 Profit/loss: $51,412.
 Trading income came to $51,412.
 Fewer than ten half-hours were negative.
@@ -141,6 +153,8 @@ The morning sale alone brought in $45,851, more than the whole charging bill.
 Trading revenue of $51,412 less $6,658 leaves $44,754 net.
 """,
     "comparison": """
+Perfect foresight, persistence and the timetable: $80,250, $51,412 and $38,900.
+Rolling persistence got over half of the $80,250 I could have made.
 A perfect forecast would have lifted revenue from $51,412 to $80,250.
 The timetable makes more mistakes than rolling persistence.
 It earned 32% more than the timetable, or 0.64 of the optimum.
@@ -188,6 +202,9 @@ def test_a_true_sentence_has_no_finding(field, text):
         (LOSING_DAY, "Revenue was \u2212$6,659."),
         (LOSING_DAY, "Revenue was AUD -6,659."),
         (LOSING_DAY, "It posted a $13.3k net loss."),
+        (LOSING_DAY, "It ended up $13,317 short of paying its way."),
+        (LOSING_DAY, "It earned $6,659 less than it spent."),
+        (LOSING_DAY, "It lost $6,659. Adding fixed costs makes $13,317."),
         (LOSING_DAY, "Revenue of ($6,659)."),
     ],
 )
