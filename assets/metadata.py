@@ -24,12 +24,10 @@ FROM runs WHERE suite = ? AND latest ORDER BY stale, started_at DESC LIMIT 30
 
 def column_schema(step: Step) -> dict[str, dg.TableSchema]:
     """The columns of the step's main table."""
-    return {
-        "dagster/column_schema": dg.TableSchema(
-            [dg.TableColumn(column.name, str(column.type), column.doc) for column in table.columns]
-        )
-        for table in step.tables[:1]
-    }
+    if not step.tables:
+        return {}
+    columns = [dg.TableColumn(column.name, str(column.type), column.doc) for column in step.tables[0].columns]
+    return {"dagster/column_schema": dg.TableSchema(columns)}
 
 
 def result_metadata(ws: Workspace, step: Step, result: Result) -> dict[str, Any]:

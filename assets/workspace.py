@@ -87,7 +87,7 @@ class Workspace:
             remember(self.store, self.settings, suite, self.selection(suite))
 
     def data_folder(self, suite: str, name: str) -> Path | None:
-        """The suite's folder of input files: the chosen one, else a fetched one. None means generated data."""
+        """The suite's input folder: the chosen one, else a fetched one. None means generated data."""
         data = self.selection(suite).data
         if data is None:
             fetched = self.store.home / "data" / name

@@ -69,9 +69,8 @@ def main() -> None:
     except UserError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(
-            f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and free space."
-        )
+        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+        _fail(f"{cause}. Check the path, its rights and free space.")
     except Exception:
         # Python's own exit code, 1, would read as a failed gate.
         traceback.print_exc()

@@ -174,7 +174,8 @@ class MainJob:
             if plan.owed(self._ws.store):
                 calls = self._ws.store.read(CALLS, ["answered", "outcome", "error"], run_id=plan.run.run_id)
                 for call in [call for call in calls.to_pylist() if not call["answered"]][-1:]:
-                    yield f"Last error of {plan.run.model} on {plan.run.suite}: {call['outcome']}: {call['error']}"
+                    whose = f"{plan.run.model} on {plan.run.suite}"
+                    yield f"Last error of {whose}: {call['outcome']}: {call['error']}"
 
     def _next_steps(self, generated: bool) -> Iterator[tuple[str, str]]:
         home, program = self._ws.store.home, _program()

@@ -55,7 +55,8 @@ def _heading(suite: SuiteSummary) -> str:
     run = suite.results[0].run
     hashes = list(dict.fromkeys(result.run.set_hash for result in suite.results))
     sets = f"set{'s' * (len(hashes) > 1)} {', '.join(hashes)}"
-    return f"{suite.suite}: {run.cases:,} case{'s' * (run.cases != 1)}, {sets}{', GENERATED sample data' * run.generated}"
+    cases = f"{run.cases:,} case{'s' * (run.cases != 1)}"
+    return f"{suite.suite}: {cases}, {sets}{', GENERATED sample data' * run.generated}"
 
 
 def _table(*columns: Column) -> Table:

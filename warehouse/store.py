@@ -87,7 +87,7 @@ class Store:
 
     def __init__(self, home: Path, as_of: Manifest | None = None) -> None:
         self.home = home.resolve()
-        # DuckDB reads ? and \ in a path as syntax. Dagster reads [ as a pattern, and then misses its settings.
+        # DuckDB reads ? and \ as syntax. Dagster reads [ as a pattern, and then misses its settings.
         if odd := set("?\\[") & set(str(self.home)):
             raise UserError(
                 f"A home's path cannot hold {min(odd)}, as {self.home} does. Give another with --home."

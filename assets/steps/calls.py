@@ -49,7 +49,7 @@ def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
     return Step(
         name=f"{suite}_calls",
         group=f"{suite}_evaluation",
-        doc="The audit log: every attempt at a reply. It asks only for what the launch's runs are still owed.",
+        doc="The audit log: every attempt at a reply. It asks only for what the launch's runs are owed.",
         deps=(prompts, self_test),
         code=("assets/steps/calls.py", "assets/runs.py", "assets/planning.py", "providers/*.py"),
         tables=(CALLS,),

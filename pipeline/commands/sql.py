@@ -10,7 +10,9 @@ from pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 TABLE_ROWS = 10_000
 _BATCH_ROWS = 2_000
-_VIEWS = "SELECT view_name AS view, comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal ORDER BY 1"
+_VIEWS = """
+SELECT view_name AS view, comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal ORDER BY 1
+"""
 
 
 def sql(

@@ -62,7 +62,8 @@ def test_the_daemon_follows_an_edited_file_and_the_button_rebuilds_for_free(tmp_
 
 def test_the_daemon_fires_the_reference_schedule(tmp_path, model_server):
     (tmp_path / "explain-eval.toml").write_text(
-        'cases = 5\n[reference]\nmodels = ["anthropic:m"]\nsuites = ["dispatch"]\ncron = "* * * * *"\nmax_calls = 5\n'
+        'cases = 5\n[reference]\nmodels = ["anthropic:m"]\nsuites = ["dispatch"]\n'
+        'cron = "* * * * *"\nmax_calls = 5\n'
     )
     home = tmp_path / "results"
     with dagster_ui([*COMMAND, "ui"], tmp_path):

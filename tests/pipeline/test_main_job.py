@@ -183,13 +183,16 @@ def test_the_real_data_gives_the_reference_figures(shared_data, tmp_path):
     home = tmp_path / "results"
     dispatch = f"""
         SELECT count(*), count(*) FILTER (round(ours.revenue) = theirs.revenue), list(case_id) FILTER (
-            (ours.buy_blocks, ours.sell_blocks) <> (theirs.buy_blocks, theirs.sell_blocks) AND case_id <> 'E3')
-        FROM dispatch_cases ours JOIN '{REFERENCE}/reference_dispatch.csv' theirs USING (case_id, sample, date, strategy)
+            (ours.buy_blocks, ours.sell_blocks) <> (theirs.buy_blocks, theirs.sell_blocks)
+            AND case_id <> 'E3')
+        FROM dispatch_cases ours JOIN '{REFERENCE}/reference_dispatch.csv' theirs
+        USING (case_id, sample, date, strategy)
     """
     assert query(home, dispatch) == [(24, 24, None)]
     search = f"""
         SELECT count(*) FROM search_cases JOIN '{REFERENCE}/reference_search.csv'
-        USING (case_id, kind, insertion_order, comparisons, steps, steps_sent) WHERE insertion_order <> 'random_sorted'
+        USING (case_id, kind, insertion_order, comparisons, steps, steps_sent)
+        WHERE insertion_order <> 'random_sorted'
     """
     assert query(home, search) == [(16,)]
     assert query(home, "SELECT sum(bytes) < 150000 FROM prompts WHERE suite = 'search'") == [(True,)]
