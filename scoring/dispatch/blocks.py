@@ -1,7 +1,7 @@
 """Whether a figure is said of the block that it belongs to."""
 
 from scoring.dispatch.anchors import ITEM_EDGE, in_part_of_day, trades_meant
-from scoring.dispatch.facts import LOW, PEAK, REVENUE, Fact
+from scoring.dispatch.facts import LOW, MEAN_PRICE, PEAK, REVENUE, Fact
 from scoring.dispatch.passage import OF_SOME_BLOCK, Objection, Passage
 from scoring.dispatch.wording import Wording
 from scoring.reading.prose import LEFT, RIGHT
@@ -14,10 +14,10 @@ _DOUBT_TOKENS = 40
 
 def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
     side = fact.topic.side
+    if (side or fact.topic is MEAN_PRICE) and (objection := _object_to_partner(passage, words, fact)):
+        return objection
     if side is None:
         return _object_in_place_of_block(passage, words, fact)
-    if objection := _object_to_partner(passage, words, fact):
-        return objection
     named, certain = trades_meant(passage, words.at, fact.topic.kind)
     if not named:
         return _object_to_block_as_total(passage, words, fact)
@@ -73,8 +73,10 @@ def check_range_ends(passage: Passage, words: Wording) -> None:
 
 def _object_to_partner(passage: Passage, words: Wording, fact: Fact) -> Objection | None:
     """In "600 MWh at $40 for $24,000" the figures are all of one block, or all of the whole day."""
-    partner = passage.beside(words.at, LEFT, "link")
+    partner = passage.beside(words.at, LEFT, "link mean")
     others = passage.accepted.get(partner)
+    if has(words.near, "~market than direct"):
+        return None
     if (
         not others
         or "priced_at" not in passage.between(partner, words.at)

@@ -60,8 +60,9 @@ def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
 
 def _is_a_bound(passage: Passage, at: int, figure: Figure) -> bool:
     """As in "fewer than ten". But charging is spread "over nine blocks", and "just under two" is a count."""
-    rounds = passage.has(at - 2, "only") or passage.has(at - 1, "ratio")
-    return figure.hedge in ("over", "under") and figure.step >= 1 and not rounds
+    spread_over = figure.hedge == "over" and passage.has(at - 1, "bound") and not passage.has(at - 2, "bound")
+    exact = spread_over or passage.has(at - 2, "only")
+    return figure.hedge in ("over", "under") and figure.step >= 1 and not exact
 
 
 def _noun_counted(passage: Passage, at: int) -> int | None:
@@ -206,8 +207,11 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
         if passage.has(at - 2, "of"):
             return not passage.has(last + 1, "ties pronoun part after before clock")
         return passage.has(at - 1, "possessor") and passage.has(last + 1, "end mark") and "turn" not in before
-    if passage.has(at - 1, "bound") and passage.has(at - 2, "bound"):
-        return False
+    opens = passage.has(at - 2, "end") and not passage.has(
+        last + 1, "ties pronoun part after before clock priced_at"
+    )
+    if opens and passage.has(at - 1, "of whole") and not has(after, "part clock"):
+        return True  # "Of nine sales, ...", "All ten charges ..."
     if (
         has(before, f"{_NARROWING} not ~cost")
         or has(after, _NARROWING)
@@ -229,7 +233,7 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     # With no verb before it, a comma may only set off an aside: "Just one sale, at 03:30, lost money."
     aside = passage.has(end, "comma open") and not has_verb and not passage.has(end + 1, "each only")
     stands_alone = passage.has(end, "end mark divide") and not aside
-    governed = has(before, "buy sell there cycles ties ~self") and "out" not in after and noun != at
+    governed = has(before, "buy sell there cycles ties bound ~self") and "out" not in after and noun != at
     leads_on = passage.has(last + 1, "ties result") or (
         passage.has(noun, "times") and passage.has(last + 1, "~self")
     )

@@ -95,7 +95,8 @@ def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]
         rivals.discard("fixed")  # There are many ways to say "net of fixed costs: $500".
     if not rivals or "revenue" in words.label or passage.has(words.at + 1, "gap_after"):
         return set()
-    if passage.has(words.at - 1, "of") and passage.has(words.at - 2, names):
+    of_fixed = passage.has(words.at + 1, "ties") and passage.has(words.at + 2, "fixed")
+    if of_fixed or (passage.has(words.at - 1, "of") and passage.has(words.at - 2, names)):
         return rivals
     if "revenue" in passage.around(words.at, f"{PHRASE_EDGE} than direct"):
         return set()

@@ -3,7 +3,7 @@
 When that word is missing and the others are about something else, the figure is not that fact.
 """
 
-from scoring.dispatch.facts import BUY, CAPACITY, EFFICIENCY, FIXED_COST, MEAN_PRICE, Fact
+from scoring.dispatch.facts import BUY, CAPACITY, EFFICIENCY, FIXED_COST, LOW, MEAN_PRICE, PEAK, Fact
 from scoring.dispatch.passage import PHRASE_EDGE, Passage
 from scoring.dispatch.wording import Wording
 from scoring.reading.prose import LEFT, RIGHT
@@ -53,7 +53,15 @@ def _is_not_mean_price(passage: Passage, words: Wording) -> bool:
     return traded and not has(near, "mean price") and not has(words.sentence, "~market whole than direct")
 
 
+def _is_not_an_extreme(passage: Passage, words: Wording) -> bool:
+    """In "it sold at $88" of the whole day, with no word of when or how high, the price is a mean."""
+    placed = has(words.sentence, "~peak ~low clock part turn than direct not")
+    return passage.field == "economics" and has(words.label, "buy sell") and not placed
+
+
 _TESTS = {
+    PEAK: _is_not_an_extreme,
+    LOW: _is_not_an_extreme,
     EFFICIENCY: _is_not_efficiency,
     FIXED_COST: _is_not_fixed_cost,
     CAPACITY: _is_not_capacity,
@@ -64,9 +72,12 @@ _TESTS = {
 def _side_goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
     """A figure of charging or of selling, outside that side's own field."""
     topic, sentence = fact.topic, words.sentence
+    bare_sum = topic.kind == "money" and topic.labels.isdisjoint(words.near)
+    if bare_sum and _is_cut_by_fixed_costs(passage, words):
+        return True
     if _may_be_named_oddly(passage, words):
         return False
-    if topic.kind == "money" and topic.labels.isdisjoint(words.near) and _is_told_as_result(passage, words):
+    if bare_sum and _is_told_as_result(passage, words):
         return True
     if not topic.hints.isdisjoint(sentence):
         return False
@@ -78,6 +89,19 @@ def _side_goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
     return topic.kind == "money" and has(words.near, "fixed revenue kept strategy")
 
 
+def _is_cut_by_fixed_costs(passage: Passage, words: Wording) -> bool:
+    """As in "fixed costs trimmed that to $5"."""
+    word = passage.beside(words.at, LEFT, "link")
+    if not (passage.has(word, "result") and passage.has(word, "at") and passage.has(words.at + 1, "end")):
+        return False
+    fixed = passage.find(words.at, LEFT, "fixed", "divide")
+    return (
+        fixed is not None
+        and "~cost" not in words.near
+        and passage.facts.net_revenue not in passage.quoted_around(words.at)
+    )
+
+
 def _may_be_named_oddly(passage: Passage, words: Wording) -> bool:
     return "unknown" in passage.gather(words.at, LEFT, PHRASE_EDGE)
 
@@ -85,7 +109,7 @@ def _may_be_named_oddly(passage: Passage, words: Wording) -> bool:
 def _is_told_as_result(passage: Passage, words: Wording) -> bool:
     """As in "$5 was left after fixed costs", "$5 after paying for power", or a headline's "it earned $5"."""
     last_of_sum = "fixed" in words.sentence and not passage.find(words.at, RIGHT, "money")
-    if last_of_sum and "kept" in words.near:
+    if last_of_sum and has(words.near, "kept after_them"):
         return True
     following = passage.beside(words.at, RIGHT, "link earn")
     if passage.has(following, "after") and passage.find(following, RIGHT, "~cost fixed", PHRASE_EDGE):

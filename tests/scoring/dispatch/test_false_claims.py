@@ -17,6 +17,10 @@ Prices peaked at {$58.30}.
 The average buying price was {$88.01}.
 The market averaged {$28.06/MWh}.
 It sold {1,200 MWh}.
+It sold at {$131.75/MWh}.
+Fixed costs trimmed that to {$84,776}.
+After {$51,412} in fixed costs, little was left.
+The 07:00 high of {$58.30} was caught.
 """,
     ("selling", "attributed", "wrong_quantity"): "From 06:30 to 08:30 it sold at {$58.30/MWh}.",
     ("charging", "attributed", "wrong_block"): """
@@ -78,6 +82,8 @@ The site has {17} inverters.
 It charged in {4} blocks.
 It charged in {two} blocks.
 It charged {twice}.
+Charging was spread over {two} blocks.
+All {two} charges were cheap.
 There were {eleven} purchases.
 Two of the {five} charges cost money.
 {Two} of the three charges were at negative prices.
