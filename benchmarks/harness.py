@@ -165,6 +165,8 @@ def main() -> None:
         )
         print("|---|---|--:|--:|--:|--:|--:|")
         inspect = compare(bench, reference, REFERENCE_CALLS, 1, peers)
+        again = bench.median([*reference, "--again"], REFERENCE_CALLS, finished)
+        print_row(f"{REFERENCE_CALLS} calls, sets already built", "explain-eval", again, inspect)
         print_row("nothing to do", "explain-eval", bench.median(reference, 0, finished), inspect)
         compare(
             bench, [*drawn, str(options.repeats)], options.cases * options.repeats, options.repeats, peers
