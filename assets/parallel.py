@@ -3,6 +3,7 @@
 import itertools
 import signal
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from assets.settings import Settings
@@ -13,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A process takes as long to start as a few hundred replies take to score.
-_FEWEST_REPLIES = 2_000
+FEWEST_REPLIES = 2_000
 _MOST_PROCESSES = 4
 _IDLE_SECONDS = 2
 
@@ -26,17 +27,19 @@ def spread(
     replies: int,
 ) -> Iterator[Result]:
     """`work(suite, item)` for each item, in order. `replies` is about how many it scores in all."""
-    if replies < _FEWEST_REPLIES:
-        yield from (work(suite, item) for item in items)
-        return
+    if replies < FEWEST_REPLIES:
+        return (work(suite, item) for item in items)
+    return in_processes(partial(_work_elsewhere, work, settings, suite.name), items)
+
+
+def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, on several cores."""
     import joblib
 
     with joblib.parallel_config("loky", idle_worker_timeout=_IDLE_SECONDS, initializer=_leave_interrupts):
-        processes = joblib.Parallel(
-            min(joblib.cpu_count(), _MOST_PROCESSES), return_as="generator", batch_size=1
-        )
-        yield from processes(
-            joblib.delayed(_work_elsewhere)(work, item, settings, suite.name) for item in items
+        count = min(joblib.cpu_count(), _MOST_PROCESSES)
+        yield from joblib.Parallel(count, return_as="generator", batch_size=1)(
+            map(joblib.delayed(work), items)
         )
 
 
@@ -52,7 +55,7 @@ def _leave_interrupts() -> None:
 
 
 def _work_elsewhere(
-    work: Callable[[Suite, Item], Result], item: Item, settings: Settings, name: str
+    work: Callable[[Suite, Item], Result], settings: Settings, name: str, item: Item
 ) -> Result:
     """A suite can hold a user's functions, which do not survive pickling, so it is loaded again."""
     return work(load_suite(settings, name), item)

@@ -2,10 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache, partial
-from typing import Annotated, Any
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +15,12 @@ from pipeline.commands.options import ERROR_EXIT, SettingsOption
 from pipeline.terminal import note
 from scoring.suite import Suite
 
+if TYPE_CHECKING:
+    from assets.settings import Settings
+
+Scored = tuple[int, dict[str, Any] | UserError]
+
+_LINES_A_TASK = 250
 # The keys by which a built-in suite's snapshot is known, for a line that names no suite.
 _SNAPSHOT_KEYS = {"dispatch": {"charging", "selling"}, "search": {"query", "trace"}}
 
@@ -33,18 +40,11 @@ def score(
     reported with its number; the others are still scored, and the exit code is 2.
     """
     from assets.settings import load_settings
-    from assets.suites import load_suite
 
-    settings = load_settings(settings_file)
-    suite_named = cache(partial(load_suite, settings))
     scored = passed = bad = 0
-    for number, line in enumerate(file, start=1):
-        if not line.strip():
-            continue
-        try:
-            result = _score_line(_read_line(line), suite_named, list(settings.suites))
-        except UserError as error:
-            note(f"Line {number}: {error}")
+    for number, result in _results(file, load_settings(settings_file)):
+        if isinstance(result, UserError):
+            note(f"Line {number}: {result}")
             bad += 1
         else:
             sys.stdout.write(json.dumps(result) + "\n")
@@ -53,6 +53,28 @@ def score(
     note(f"{passed:,} of {scored:,} replies passed." + (f" Lines not scored: {bad:,}." if bad else ""))
     if bad:
         raise typer.Exit(ERROR_EXIT)
+
+
+def _results(file: Iterable[bytes], settings: "Settings") -> Iterator[Scored]:
+    """In the file's order. A short file is done before other processes could have started."""
+    from assets.parallel import FEWEST_REPLIES, chunks, in_processes
+
+    lines = ((number, line) for number, line in enumerate(file, start=1) if line.strip())
+    yield from _score_lines(settings, islice(lines, FEWEST_REPLIES))
+    if more := list(islice(lines, 1)):
+        tasks = chunks(chain(more, lines), _LINES_A_TASK)
+        yield from chain.from_iterable(in_processes(lambda task: list(_score_lines(settings, task)), tasks))
+
+
+def _score_lines(settings: "Settings", lines: Iterable[tuple[int, bytes]]) -> Iterator[Scored]:
+    from assets.suites import load_suite
+
+    suite_named = cache(partial(load_suite, settings))
+    for number, line in lines:
+        try:
+            yield number, _score_line(_read_line(line), suite_named, list(settings.suites))
+        except UserError as error:
+            yield number, error
 
 
 def _read_line(line: bytes) -> Mapping[str, Any]:

@@ -180,7 +180,7 @@ def test_attempts_are_numbered_on_across_resumes(run, ask, model_server):
 
 def test_a_run_scored_on_several_cores_gets_the_same_rows(tmp_path, monkeypatch):
     evaluate(tmp_path / "one", selection={"cases": 60})
-    monkeypatch.setattr(parallel, "_FEWEST_REPLIES", 0)
+    monkeypatch.setattr(parallel, "FEWEST_REPLIES", 0)
     evaluate(tmp_path / "several", selection={"cases": 60})
     for rows in (
         "SELECT * EXCLUDE call_id FROM scores",

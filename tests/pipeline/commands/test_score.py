@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 from scoring.dispatch.suite import SUITE
+from tests.running import cli
 from tests.scoring.dispatch.days import DAY
 
 REPLY = SUITE.templates["24_hour"](DAY)
@@ -66,3 +68,11 @@ def test_a_bad_line_is_reported_by_number_and_the_rest_are_scored(tmp_path):
     assert code == 2
     assert [result["id"] for result in results] == ["first", "last"]
     assert [text.partition(":")[0] for text in messages[:-1]] == [f"Line {number}" for number in range(2, 11)]
+
+
+def test_a_long_file_keeps_its_order_and_line_numbers(tmp_path):
+    corpus = (Path(__file__).parents[2] / "data" / "replies" / "corpus.jsonl").read_text().splitlines()
+    done = cli("score", "-", cwd=tmp_path, input="\n".join([*corpus * 10, "{", *corpus]))
+    verdicts = done.stdout.splitlines()
+    assert verdicts == verdicts[: len(corpus)] * 11
+    assert f"Line {len(corpus) * 10 + 1}: not JSON" in done.stderr
