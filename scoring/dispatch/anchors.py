@@ -41,6 +41,9 @@ def trades_meant(passage: Passage, at: int, kind: str) -> tuple[list[Trade], boo
     if "part" in item or "whole" in passage.gather(at, LEFT, ITEM_EDGE) or _turns(passage, at, item):
         return trades_described(passage, at, item), False
 
+    several = passage.find(at, LEFT, "number", "break")
+    if several and passage.has(several - 1, "turn") and passage.figures[several].value > 1:
+        return [], False  # "The first three, beginning at 01:00, cost ..."
     named = _last_named(passage, at, kind)
     if not named and passage.find(at, LEFT, "clock"):
         return [], False
@@ -134,8 +137,10 @@ def _last_named(passage: Passage, at: int, kind: str) -> list[Trade]:
                 for time in reversed(passage.sentence(place))
                 for trade in passage.trades_at.get(time, ())
             ]
-        if passage.has(place, "blocks deals than direct") or _has_figure(
-            passage, range(place, place + 1), kind
+        if (
+            _is_plural(passage, place)
+            or passage.has(place, "than direct")
+            or _has_figure(passage, range(place, place + 1), kind)
         ):
             break
         if passage.has(place, "sequel") or (
@@ -162,6 +167,11 @@ def _turns(passage: Passage, at: int, item: set[str]) -> bool:
         return False  # "At 04:00, it made its richest sale: $5", or "another $5".
     remark = passage.has(word + 1, "mark") and passage.has(passage.beside(word, LEFT, "link"), "comma")
     return not remark or not item.isdisjoint(_PLACES)
+
+
+def _is_plural(passage: Passage, at: int) -> bool:
+    """Whether a word is a plural of blocks, as "sells" is not in "the battery sells"."""
+    return passage.has(at, "blocks deals") and not (passage.has(at - 1, "object pronoun"))
 
 
 def _has_one_time(passage: Passage, at: int) -> bool:

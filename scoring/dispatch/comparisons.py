@@ -24,7 +24,7 @@ def check_comparisons(passage: Passage) -> None:
             continue  # "More than half of the margin"
         sides = strategies_compared(passage, at, pivot)
         # Only to a seller is better plainly more.
-        if sides is None and (not passage.has(at, "of_merit") or (passage.side == SELL and pivot)):
+        if sides is None and (not passage.has(at, "of_merit") or passage.side == SELL):
             sides = _quantities_compared(passage, at, pivot) if pivot else _blocks_compared(passage, at)
         if sides:
             _judge(passage, at, pivot or at, sides)
@@ -66,6 +66,8 @@ def _quantities_compared(passage: Passage, at: int, pivot: int) -> Sides:
     if passage.has(at, "of_merit") and has(words, "peak peak_noun low low_noun clock deal"):
         return [], []  # "Ahead of the evening peak" is about time.
     if passage.has(at, "of_cover"):
+        if not has(passage.gather(at, RIGHT, _SIDE_EDGE), "fixed buy figure"):
+            return [], []  # "Enough to cover those costs"
         kinds = {"money"}
     elif passage.has(at, "of_price") or "price" in words:
         kinds = {"price"}
@@ -161,8 +163,13 @@ def _blocks_compared(passage: Passage, at: int) -> Sides | None:
     ends_its_phrase = passage.has(passage.beside(at, RIGHT, "link whole"), "figure mark end")
     # "Cost less" and "a smaller $5" are about the figure given, whatever its kind.
     after_a_verb = passage.has(passage.beside(at, LEFT, "link"), "cost earn")
-    of_its_figure = after_a_verb or (passage.has(at - 1, "article") and passage.has(at + 1, "figure"))
-    if not (passage.side and ends_its_phrase and (of_its_figure or passage.has(at, "of_price"))):
+    of_its_figure = after_a_verb or (
+        passage.has(at + 1, "figure") and "article" in passage.between(passage.beside(at, LEFT, "link"), at)
+    )
+    of_price = passage.has(at, "of_price") or (
+        passage.has(at + 1, "price") and bool(passage.find(at, RIGHT, "figure", "break and unknown"))
+    )
+    if not (passage.side and ends_its_phrase and (of_its_figure or of_price)):
         return None
 
     figure = passage.find(at, RIGHT, "figure", "break and unknown clock") or 0

@@ -11,6 +11,7 @@ _NOUNS = "blocks block ~deals deal cycles intervals strategies"
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 _ITEM_EDGE = "divide pause open"
 _MOST_MODIFIERS = 3
+_LARGEST_COUNT = 999
 _TOKENS_AHEAD = 60
 # Words that leave a count as one of all the blocks, and words that narrow it to some.
 _PLAIN = "link plain buy sell ~self whole there blocks block deals deal cycles would ~strategy"
@@ -39,7 +40,7 @@ def _check_count_word(passage: Passage, at: int, figure: Figure) -> None:
 
 
 def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
-    noun = _noun_counted(passage, at)
+    noun = _noun_counted(passage, at) if figure.value <= _LARGEST_COUNT else None
     if noun and _is_a_bound(passage, at, figure):
         passage.mark(at, "present")
         return True
@@ -213,7 +214,7 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
     if opens and passage.has(at - 1, "of whole") and not has(after, "part clock"):
         return True  # "Of nine sales, ...", "All ten charges ..."
     if (
-        has(before, f"{_NARROWING} not ~cost")
+        has(before, f"{_NARROWING} not ~cost between idle")
         or has(after, _NARROWING)
         or _is_added_to(passage, at, noun, figure)
     ):

@@ -7,6 +7,7 @@ from scoring.reading.clocks import Clock
 from scoring.reading.vocabulary import has
 
 _HOURS_ON_A_DIAL = 12
+_THOUSAND = 1000
 # How far a price may lie from a round threshold that it is said to be over or under.
 _THRESHOLD_REACH = 1.5
 
@@ -21,7 +22,9 @@ def is_incidental(passage: Passage, words: Wording) -> bool:
     ):
         return True  # "$60 for one megawatt-hour", "95 of every 100 dollars"
     if figure.kind == "number":
-        return figure.value > 0 and (_is_hour(passage, words) or _is_harmless_number(passage, words))
+        return figure.value > 0 and any(
+            test(passage, words) for test in (_is_hour, _omits_its_scale, _is_harmless_number)
+        )
     return _is_threshold(passage, words)
 
 
@@ -49,6 +52,14 @@ def _is_hour(passage: Passage, words: Wording) -> bool:
     return introduced and any(passage.facts.holds_time(Clock(0, 0, ((time, time),))) for time in times)
 
 
+def _omits_its_scale(passage: Passage, words: Wording) -> bool:
+    """As in "73 grand in the morning, and almost 68 at night"."""
+    figure = words.figure
+    scaled = any(other.step >= _THOUSAND / 10 for place, other in passage.figures.items() if place < words.at)
+    in_thousands = figure._replace(kind="money", value=figure.value * _THOUSAND, step=figure.step * _THOUSAND)
+    return scaled and bool(passage.facts.matching(in_thousands))
+
+
 def _is_harmless_number(passage: Passage, words: Wording) -> bool:
     """A number with no unit says little, unless a label gives it one."""
     facts, figure, at = passage.facts, words.figure, words.at
@@ -58,7 +69,7 @@ def _is_harmless_number(passage: Passage, words: Wording) -> bool:
     if passage.has(at + 1, "of") and any(low <= fact.value / 100 <= high for fact in facts.about(SHARE)):
         return True  # "0.64 of the best"
     if has(words.label, "peak low mean price revenue income") and not (
-        passage.has(at - 1, "ties") or passage.has(at + 1, "unknown")
+        passage.has(at - 1, "ties block deal") or passage.has(at + 1, "unknown")
     ):
         return False
     if any(count == figure.value or (count % 1 and low <= count <= high) for count in _counts(facts)):
@@ -66,7 +77,7 @@ def _is_harmless_number(passage: Passage, words: Wording) -> bool:
     if figure.value in range(11) and has(passage.tags[at - 1] | passage.tags[at + 1], "of turn"):
         return True  # "6 out of 10"
     # "A 26 handle", "it would win about 85": a fact's leading digits.
-    loose = figure.step >= 1 and figure.value < 1000 and not has(words.label, SUBJECTS)
+    loose = figure.step >= 1 and figure.value < _THOUSAND and not has(words.label, SUBJECTS)
     return loose and bool(facts.matching(figure._replace(hedge="about")))
 
 

@@ -44,7 +44,7 @@ class Passage(Prose):
 
     def __init__(self, field: str, text: str, facts: Facts) -> None:
         plain = with_known_currency(without_names(text, [facts.day.region]), facts.day.currency)
-        super().__init__(plain, vocabulary())
+        super().__init__(plain, vocabulary(), about_times=True)
         self.text = text
         self.field = field
         self.side = FIELD_SIDES.get(field)

@@ -71,7 +71,9 @@ def _sides_understood(passage: Passage, at: int, subjects: set[str]) -> tuple[se
 def _is_only_hinted(passage: Passage, pivot: int) -> bool:
     """Whether the second side is a word such as "the routine", and nothing more."""
     word = passage.beside(pivot, RIGHT, "link")
-    return passage.has(word, "~strategy") and passage.has(word + 1, "end mark divide result")
+    return passage.has(word, "~strategy") and passage.has(
+        passage.beside(word, RIGHT, "link"), "end mark divide result"
+    )
 
 
 def _just_quoted(passage: Passage, at: int) -> set[str]:

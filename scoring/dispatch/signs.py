@@ -17,7 +17,7 @@ def _sign_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
     if words.figure.value < 0:
         return fact.value < 0 or fact.topic in (COST, FIXED_COST)  # A ledger gives costs a minus.
     if passage.text[words.figure.start] == "+":
-        return fact.value > 0 or fact.inflow > 0
+        return fact.value > 0 or (fact.topic is COST and fact.inflow > 0)
     if fact.value < 0 and (_in_accountants_brackets(passage, words.at) or _after_a_dash(passage, words.at)):
         return True
     if fact.topic.kind != "money":
@@ -31,7 +31,11 @@ def _sign_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
     said = _flow_said(passage, words.at)
     if not said and _is_paying(passage, words.at):
         said = tags("out")
-    return _inflow_fits(words, fact, said) if fact.inflow > 0 else _outflow_fits(passage, words, fact, said)
+    return (
+        _inflow_fits(passage, words, fact, said)
+        if fact.inflow > 0
+        else _outflow_fits(passage, words, fact, said)
+    )
 
 
 def _in_accountants_brackets(passage: Passage, at: int) -> bool:
@@ -65,10 +69,13 @@ def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
     return "~in" in before | after if fact.topic.side == BUY else "~out" in before
 
 
-def _inflow_fits(words: Wording, fact: Fact, said: Tags) -> bool:
+def _inflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> bool:
     if fact.topic in (REVENUE, NET_REVENUE):
+        if passage.has(words.at + 1, "down behind") and passage.has(words.at + 2, "end after"):
+            return "~strategy" in words.sentence or passage.field == "comparison"  # "It ended $5 behind."
+        denied = "not" in passage.gather(words.at, LEFT, PHRASE_EDGE)
         # Only a word of loss will do: "costs bring that down to $5" is no loss.
-        return not ("loss" in said and "loss" in words.label) or "not" in words.near
+        return not ("loss" in said and "loss" in words.label) or denied
     if "out" not in said or "in" in words.near or (has(words.near, "market grid") and "object" not in said):
         return True  # It may be the market that pays.
     return "negative" in words.label if fact.value < 0 else "loss" not in words.label
@@ -78,8 +85,8 @@ def _outflow_fits(passage: Passage, words: Wording, fact: Fact, said: Tags) -> b
     at, near = words.at, words.near
     if "out" in said or has(near, "loss negative" if fact.value < 0 else "loss"):
         return True
-    if fact.topic is FIXED_COST and "fixed" in near:
-        return True
+    if (fact.topic is FIXED_COST and "fixed" in near) or (fact.value > 0 and passage.has(at - 1, "definite")):
+        return True  # "It did not recover the $5 spent."
     # A hint of loss that is nearer than the word of gain: "earned a penalty of $5", "made $5 less than".
     closer = passage.gather(at, LEFT, f"{PHRASE_EDGE} in") | passage.gather(at, RIGHT, PHRASE_EDGE)
     if "~loss" in closer or passage.has(at + 1, "less") or passage.has(at - 1, "outward"):

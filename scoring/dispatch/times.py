@@ -144,8 +144,10 @@ def _extreme_beside(passage: Passage, at: int) -> int | None:
     if "clock" in passage.gather(at + 1, RIGHT, "divide"):
         return None
     # "At 18:00, the price hit $163."
-    figure = passage.find(at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide")
-    return figure if figure and (figure <= at + 3 or "unknown" not in passage.between(at, figure)) else None
+    when = passage.has(at + 2, "relative")
+    figure = passage.find(at + 2 if when else at + 1, RIGHT, "figure", f"{_NEW_SUBJECT} divide")
+    close = figure and (when or figure <= at + 3 or "unknown" not in passage.between(at, figure))
+    return figure if close else None
 
 
 def _extreme_at(passage: Passage, at: int) -> str | None:
@@ -162,7 +164,7 @@ def _extreme_at(passage: Passage, at: int) -> str | None:
 
 def _is_context(passage: Passage, at: int, clock: Clock, said: _Side, trades: dict[str, list[Trade]]) -> bool:
     """Whether a time outside the side's blocks may be there for some other reason than to claim a trade."""
-    own_words = passage.gather(at, LEFT, "buy sell break") | passage.gather(at, RIGHT, "divide")
+    own_words = passage.gather(at, LEFT, "buy sell break pause") | passage.gather(at, RIGHT, "divide")
     other = SELL if said.name == BUY else BUY
     return (
         _denies_a_trade(passage, at, said, own_words)

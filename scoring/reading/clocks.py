@@ -113,6 +113,7 @@ _COMPACT_TIMES = {
     mark: re.compile(_COMPACT_TIME.format(re.escape(mark), "(?:-| - | to | until )", _UNITS))
     for mark in ("", ".")
 }
+_INTRODUCED_TIME = re.compile(rf"\b(?:at|from|between|until) [12]\d[03]0\b(?![.,]\d|{_UNIT_AHEAD.pattern})")
 _DOTTED_TIME = re.compile(r"\.[03]0 ?[ap]\.?m\b")
 _ROUND_MINUTES = re.compile(r"0(?<=\d[03]0)(?<!,000)(?!\d)(?<![:,]\d\d)|0(?<=\d\.[03]0)")
 
@@ -128,7 +129,7 @@ class Style(NamedTuple):
     marks: tuple[str, ...]
 
 
-def style_of(folded: str) -> Style:
+def style_of(folded: str, about_times: bool) -> Style:
     says_which_half = _MERIDIEM.search(folded) or any(words in folded for words in _SPOKEN_TIMES)
     unpadded = _UNPADDED_TIME.search(folded) and not _24_HOUR_TIME.search(folded)
     marks = [":", "h"]
@@ -136,6 +137,8 @@ def style_of(folded: str) -> Style:
         marks.append(".")
     elif _ROUND_MINUTES.search(folded):
         marks += (mark for mark, pattern in _COMPACT_TIMES.items() if pattern.search(folded))
+        if about_times and _INTRODUCED_TIME.search(folded):
+            marks.append("")
     return Style(bool(says_which_half or unpadded), tuple(marks))
 
 
@@ -154,7 +157,10 @@ def read_clock(folded: str, start: int, style: Style) -> Clock | None:
         last = _read_time(second, style, "to")
         spaced_dash = join["dash"] and " " in join[0]
         bare_hours = style.twelve_hour and lead in ("from", "between")
-        if last.certain or (
+        idiom = (
+            match["hour_word"] and join["dash"] and not first.certain and lead not in _LEADS
+        )  # "A one-two"
+        if (last.certain and not idiom) or (
             (first.certain or bare_hours) and not spaced_dash and not _NOUN_AHEAD.match(folded, last.end)
         ):
             return Clock(start, last.end, _ranges(first.minutes, last.minutes), slack)

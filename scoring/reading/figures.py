@@ -99,7 +99,7 @@ _FIGURE = re.compile(
     rf"(?:{GAP}(?:/|per|an?|(?:for )?(?:each|every))[ -]{{0,3}}(?P<per>{_PER_UNITS})s?\b)?",
     re.ASCII,
 )
-_AFTERTHOUGHTS = (" or so", "-ish", "ish", "-odd", " or thereabouts")
+_AFTERTHOUGHTS = (" or so", "-ish", "ish", "-odd", " or thereabouts", " or $")
 _SIGN_AHEAD = re.compile(r"[,;:(.]|\b(?:to|and|at|of|was|is|were)\b")
 _RANGE_JOINS = {"-", "to", "and"}
 

@@ -24,9 +24,9 @@ def find_mentions(text: str) -> list[Mention]:
     return find_in_folded(fold(text))
 
 
-def find_in_folded(folded: str) -> list[Mention]:
-    """As `find_mentions`, for a caller that needs the folded text too."""
-    style = style_of(folded)
+def find_in_folded(folded: str, about_times: bool = False) -> list[Mention]:
+    """As `find_mentions`, on folded text. In a text that is `about_times`, "at 1530" is one."""
+    style = style_of(folded, about_times)
     mentions: list[Mention] = []
     previous: Figure | None = None
     next_list_number = 1

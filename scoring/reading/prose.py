@@ -33,12 +33,13 @@ class Prose:
     `unknown`. Each sentence lies between two tokens tagged `end`, and no look passes one.
     """
 
-    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+    def __init__(self, text: str, vocabulary: Vocabulary, about_times: bool = False) -> None:
         self.text = text
         self.tags: list[Tags] = [_END]
         self.spans: list[tuple[int, int]] = [(0, 0)]
         self.mentions: dict[int, Mention] = {}
-        self._read_tokens(fold(text), vocabulary)
+        folded = fold(text)
+        self._read_tokens(folded, find_in_folded(folded, about_times), vocabulary)
         self._read_bounds()
         self._sentences: list[tuple[range, Tags]] = []
         self._all_tags: set[str] = set()
@@ -113,13 +114,13 @@ class Prose:
             at += way
         return at
 
-    def _read_tokens(self, folded: str, vocabulary: Vocabulary) -> None:
+    def _read_tokens(self, folded: str, mentions: list[Mention], vocabulary: Vocabulary) -> None:
         """Takes the longest phrase at each word. This is the reader's busiest loop, and is kept flat."""
         pieces = WORD.split(folded)
         words = [*pieces[1::2], ""]
         edges = list(accumulate(map(len, pieces)))
         ends = edges[1::2]
-        ahead = [Date(len(folded), len(folded), ()), *reversed(find_in_folded(folded))]
+        ahead = [Date(len(folded), len(folded), ()), *reversed(mentions)]
         first_word, add_tags, add_span = vocabulary.first_words.get, self.tags.append, self.spans.append
         done, next_mention = 0, ahead[-1].start
         for at, (start, end) in enumerate(zip(edges[::2], ends, strict=False)):

@@ -81,6 +81,8 @@ Around midday it started a second charge, which ran until 3 pm.
 From midnight to 2 am, it bought 600 MWh, enough to nearly fill its 580 MWh of storage.
 """,
     "selling": """
+It sold between 1730 and 1900, and at 2330.
+The 06:30 sale made 46 grand, and the 17:30 one about 28.
 Two sales, at 06:30 and 17:30, did most of the work.
 After the biggest sale, 23:30 was an afterthought.
 The 06:30 sale turned $23,784 of energy into $45,851.
@@ -111,6 +113,8 @@ Selling 972 MWh across three blocks raised $84,776.
 The largest sale (486 MWh, $45,851) ran 06:30-08:30; the smallest (121.5 MWh) came at 23:30.
 """,
     "economics": """
+At 13:00 it was resting between two sales.
+Some 33 thousand goes straight back out on charging.
 Gross and net revenue were $51,412 and $44,754.
 Income/cost/revenue: $84,776/$33,364/$51,412.
 Income and cost totalled $84,776 and $33,364.
