@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import Tags, Vocabulary, tags
+from scoring.reading.vocabulary import Tags, Vocabulary, has, tags
 
 _HERE = Path(__file__).parent
 _TOKENS_IN_VIEW = 10
@@ -60,6 +60,15 @@ def read_roles(prose: Prose) -> dict[int, str]:
         at: _role(_in_view(prose, at, LEFT), prose.tags[at], _in_view(prose, at, RIGHT))
         for at in prose.having(_CUED_TAGS)
     }
+
+
+def is_in_doubt(prose: Prose, at: int) -> bool:
+    """Whether the token may be about another step or search, or is denied in its own clause."""
+    return (
+        has(prose.sentence_tags(at), "elsewhere would")
+        or prose.find(at, LEFT, "denial contrast", stops="comma break") is not None
+        or prose.find(at, RIGHT, "denial", stops="divide pause") is not None
+    )
 
 
 def _in_view(prose: Prose, at: int, way: int) -> tuple[Tags, ...]:

@@ -55,16 +55,22 @@ class Facts:
         found = (totals["businesses_found"], *self._of_nearest("businesses"))
         nearest_depth = [step.depth for step in map(self.step, self._of_nearest("step")) if step]
         either_depth = (height, height + 1, depth, depth + 1, *nearest_depth)
-        after_nearest = (steps - step for step in self._of_nearest("step"))
-        step_counts = (steps, len(self.rows), steps - len(self.rows), *after_nearest)
+        sent, prunes = len(self.rows), totals["pruned"]
+        steps_left = (steps - sent, *(steps - step for step in self._of_nearest("step")))
         return {
             "comparisons": (visits,),
-            "pruned": (totals["pruned"],),
-            "steps": step_counts,
-            "pool_of_steps": step_counts,
+            "some_comparisons": (visits, nodes, nodes - visits, self.tree["businesses"]),
+            "pruned": (prunes,),
+            "some_pruned": (prunes,),
+            "steps": (steps, sent, *steps_left),
+            "some_steps": (steps, nodes, self.tree["businesses"]),
+            "steps_sent": (sent,),
+            "steps_left": (*steps_left, visits, prunes) if sent < steps else (),
+            "pool_of_steps": (steps, sent),
             "businesses_found": found,
             "locations_found": (totals["locations_found"], nodes),
-            "max_depth": (depth, *nearest_depth),
+            "max_depth": (depth,),
+            "depth_of_answer": (depth, *nearest_depth),
             "tree_depth": either_depth,
             "either_depth": either_depth,
             "tree_nodes": (nodes,),
@@ -79,31 +85,43 @@ class Facts:
 
     @cached_property
     def of_summary(self) -> Truths:
-        """A nearest search has one answer, so a bare distance or count of businesses can be pinned to it."""
+        """A bare distance is pinned to the nearest location, and so is a count if that is the one answer."""
+        place = (*self._of_nearest("x"), *self._of_nearest("y"))
+        distances = (*self._of_nearest("distance"), *self.of_search["radius"], *place)
         if "radius" in self.query:
-            return self.of_search
-        return {
-            **self.of_search,
-            "distance": self._of_nearest("distance"),
-            "businesses": (self.totals["businesses_found"], self.tree["businesses"], *self._unnamed),
-        }
+            return {**self.of_search, "distance": distances}
+        counts = (self.totals["businesses_found"], self.tree["businesses"], *self._unnamed)
+        return {**self.of_search, "distance": distances, "businesses": counts, "more_businesses": counts}
 
-    def of_step(self, step: Step, also_named: Collection[Step]) -> Truths:
-        """Prose about a step may also speak of those it names, its neighbours, and the best before it."""
-        nearby = [step, *also_named, *self._neighbours(step)]
-        before = self.step(step.step - 1) or step
+    def of_step(self, step: Step, others: Collection[Step]) -> Truths:
+        """For prose about a step, which may also speak of the `others`."""
+        meant, before = [step, *others], self.step(step.step - 1) or step
+        is_prune, by_radius = step.action == "prune", "radius" in self.query
+        depths = (*(near.depth for near in meant), *([self.totals["max_depth"]] if others else []))
         so_far = self._running_totals[step.step - 1]
-        gaps = (step.distance, *(named.distance for named in also_named)) if step.action == "prune" else ()
-        counts = (*(near.kept for near in nearby), so_far, so_far - step.kept)
+        counts = (
+            *(near.kept for near in meant),
+            *((so_far, so_far - step.kept) if by_radius else ()),
+            *self.of_search["pool_of_businesses"],
+        )
+        # A prune's row has no distance to a node, so one given there is from a step around it.
+        measured = [*meant, *self.neighbours(step)] if is_prune else meant
+        replaced = (before.bound, *(near.bound for near in others)) if step.kept and not by_radius else ()
         return {
-            "depth": (step.depth, step.depth + 1, *(near.depth for near in nearby), self.totals["max_depth"]),
-            "businesses": (*counts, *self.of_search["pool_of_businesses"]) if step.kept else (),
-            "gap": gaps,
-            "bound": (step.bound, before.bound, *(near.bound for near in nearby)),
-            "new_bound": (step.bound, *(named.bound for named in also_named)),
+            "depth": (*depths, step.depth + 1) if is_prune or others else depths,
+            "level": (*depths, step.depth + 1),
+            "depth_of_prune": (*depths, step.depth + 1) if is_prune else (),
+            "businesses": counts if step.kept else (),
+            "more_businesses": (*counts, *_left_unnamed(step.kept)) if step.kept else (),
+            "gap": tuple(near.distance for near in meant) if is_prune else (),
+            "multiple_of_bound": (step.distance / step.bound,) if step.bound and not replaced else (),
+            "bound": (*(near.bound for near in meant), before.bound),
+            "new_bound": (step.bound, *(near.bound for near in others if near.bound != before.bound)),
+            "previous_bound": replaced,
+            "starting_bound": (*replaced, Step(*self.rows[0]).bound) if replaced else (),
             "distance": (
-                *(length for near in nearby for length in (near.distance, near.bound)),
-                *self._of_nearest("distance"),
+                *(length for near in measured for length in (near.distance, near.bound, near.x, near.y)),
+                *(self._of_nearest("distance") if is_prune or others else ()),
                 *self.worked_out_at(step),
             ),
         }
@@ -111,8 +129,9 @@ class Facts:
     def worked_out_at(self, step: Step) -> tuple[float, ...]:
         """What one subtraction gives: the gaps along each axis, the margin, and the gain on the last best."""
         before = self.step(step.step - 1) or step
-        gaps_x = (abs(near.x - self.query["x"]) for near in (step, before))
-        gaps_y = (abs(near.y - self.query["y"]) for near in (step, before))
+        nearby = (step, *self.neighbours(step))
+        gaps_x = (abs(near.x - self.query["x"]) for near in nearby)
+        gaps_y = (abs(near.y - self.query["y"]) for near in nearby)
         return (*gaps_x, *gaps_y, abs(step.distance - step.bound), before.bound - step.bound)
 
     @cached_property
@@ -146,9 +165,7 @@ class Facts:
 
     @property
     def _unnamed(self) -> list[int]:
-        """The businesses left at the nearest location once a reply has named one, two or three."""
-        there = self.nearest.get("businesses", 0)
-        return [there - named for named in (1, 2, 3) if there > named]
+        return _left_unnamed(self.nearest.get("businesses", 0))
 
     @cached_property
     def _running_totals(self) -> list[int]:
@@ -157,10 +174,16 @@ class Facts:
     def _of_nearest(self, key: str) -> tuple[float, ...]:
         return (self.nearest[key],) if self.nearest else ()
 
-    def _neighbours(self, step: Step) -> Iterator[Step]:
+    def neighbours(self, step: Step) -> Iterator[Step]:
+        """The step before, the last node kept and the parent."""
         earlier = self.rows[: step.step - 1]
         last_kept = next((row for row in reversed(earlier) if row[-1]), None)
         # For a prune, this finds the visit to the same node.
         parent_depth = step.depth - (step.action == "visit")
         parent = next((row for row in reversed(earlier) if row[1:3] == ["visit", parent_depth]), None)
         yield from (Step(*row) for row in (*earlier[-1:], last_kept, parent) if row)
+
+
+def _left_unnamed(businesses: int) -> list[int]:
+    """How many are left at a location once a reply has named one, two or three."""
+    return [businesses - named for named in (1, 2, 3) if businesses > named]

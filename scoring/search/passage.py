@@ -12,16 +12,16 @@ from scoring.reading.figures import Figure
 from scoring.reading.grounding import is_everyday_wording
 from scoring.reading.mentions import find_in_folded
 from scoring.reading.notation import fold
-from scoring.reading.prose import RIGHT, Prose
+from scoring.reading.prose import LEFT, RIGHT, Prose
 from scoring.reading.vocabulary import has
-from scoring.search.cues import VOCABULARY, read_roles
+from scoring.search.cues import VOCABULARY, is_in_doubt, read_roles
 from scoring.search.facts import Facts, Step, Truths
 from scoring.search.statements import objection
 from scoring.suite import Claim, ClaimStatus, Finding
 
 Checked = tuple[Claim, Finding | None]
 
-_LENGTH_ROLES = {"radius", "nearest_distance", "distance", "gap", "bound", "new_bound"}
+_LENGTH_ENDINGS = ("radius", "distance", "gap", "bound")
 # A part of the search can have fewer of these than the whole, but never more.
 _TALLY_ROLES = {
     "comparisons",
@@ -29,16 +29,21 @@ _TALLY_ROLES = {
     "steps",
     "locations_found",
     "max_depth",
+    "depth_of_answer",
     "tree_depth",
     "either_depth",
 }
 # In a summary these are of the answer, unless the sentence may be about something met on the way.
-_BARE_ROLES = {"businesses", "distance"}
+_BARE_ROLES = {"businesses", "more_businesses", "distance"}
 _ANSWER_ROLES = {"businesses_found", *_BARE_ROLES}
+# Once a `why` looks past its own step, these may be of any step at all.
+_ROAMING_ROLES = {"depth", "level", "starting_bound"}
 _STEP_ACTIONS = {"step": None, "last_of_steps": None, "prune_step": "prune", "visit_step": "visit"}
 # Below this, a count with no "about" is meant exactly: 30 is not a rounding of 29.
 _EXACT_COUNTS = 100
 _SHARE_BOUND_POINTS = 5
+# "Three times the bound" is loose talk, and fair for anything from 2 to 4.5.
+_MULTIPLE_SLACK = 1.5
 _NEXT_TO_TOKENS = 4
 
 
@@ -62,7 +67,7 @@ class Passage:
             for at, mention in self._prose.mentions.items()
             if isinstance(mention, Figure)
         }
-        self._local: Truths = facts.of_step(step, self._steps_named()) if step and self._said else {}
+        self._local: dict[bool, Truths] = {}
         self._values_by_role = Counter(
             role for role, _ in {(said.role, said.figure.value) for said in self._said.values()}
         )
@@ -109,34 +114,60 @@ class Passage:
             grounded = self._is_grounded(said)
             return "contradicted" if grounded else "ungrounded", f"the steps are 1 to {steps:,}"
         action = _STEP_ACTIONS[said.role]
-        if step and action and step.action != action and not self._may_be_elsewhere(said):
+        if step and action and step.action != action and not is_in_doubt(self._prose, said.at):
             return "contradicted", f"step {step.step} is a {step.action}"
         return "present", ""
 
     def _truths(self, said: Said) -> tuple[float, ...]:
+        role = said.role
+        if role == "max_depth" and has(self._prose.sentence_tags(said.at), "nearest answer find"):
+            role = "depth_of_answer"
         if self._field == "summary":
-            return self._facts.of_summary.get(said.role, ())
+            return self._facts.of_summary.get(role, ())
+        local = self._of_step(self._step, self._may_be_a_neighbour(said)) if self._step and role else {}
         # Said of a step, "found 3 businesses" counts those at its node, and "the nearest" may be so far.
-        if said.role in ("businesses_found", "nearest_businesses"):
-            return self._local.get("businesses", ())
-        return self._local.get(said.role) or self._facts.of_search.get(said.role, ())
+        if role in ("businesses_found", "nearest_businesses"):
+            return local.get("businesses", ())
+        return local.get(role) or self._facts.of_search.get(role, ())
+
+    def _may_be_a_neighbour(self, said: Said) -> bool:
+        """Whether a word such as "parent" or "beats" may turn a figure in a `why` to another step."""
+        if not self._step or said.role in ("previous_bound", "gap"):
+            return False
+        prose, step = self._prose, self._step
+        words = prose.gather(said.at, LEFT, stops="this") | prose.gather(said.at, RIGHT, "divide pause")
+        return (
+            self._values_by_role[said.role] > 1
+            or has(words, "kin former beats around group visits")
+            or ("root" in words and step.depth > 0)
+            or ("answer" in words and step.step != self._facts.nearest.get("step"))
+            # A visit has no gap or branch of its own.
+            or (has(words, "gap line branch") and step.action == "visit")
+        )
+
+    def _of_step(self, step: Step, with_neighbours: bool) -> Truths:
+        if with_neighbours not in self._local:
+            others = {*self._steps_named(), *(self._facts.neighbours(step) if with_neighbours else ())}
+            self._local[with_neighbours] = self._facts.of_step(step, others)
+        return self._local[with_neighbours]
 
     def _leaves_no_doubt(self, said: Said, truths: Sequence[float]) -> bool:
-        if self._may_be_elsewhere(said):
+        # Only a coordinate can be both negative and in the snapshot.
+        if said.figure.value < 0 or is_in_doubt(self._prose, said.at):
             return False
+        if said.role.startswith("some_"):
+            return said.figure.value > truths[0]
         if said.role in _TALLY_ROLES:
             return not self._may_be_part(said) or said.figure.value > truths[0]
         # In "2 of the 14 nodes so far", the pool is only what the search had met.
         if said.role.startswith("pool_") and said.figure.value < self._facts.totals["comparisons"]:
             return not self._may_be_part(said)
         if self._step:
-            return not self._values_by_role["last_of_steps"]
+            roams = said.role in _ROAMING_ROLES and self._may_be_a_neighbour(said)
+            return not (roams or self._values_by_role["last_of_steps"])
         if said.role in _BARE_ROLES and not has(self._prose.sentence_tags(said.at), "nearest answer"):
             return False
         return not (said.role in _ANSWER_ROLES and self._may_be_part(said))
-
-    def _may_be_elsewhere(self, said: Said) -> bool:
-        return has(self._prose.sentence_tags(said.at), "elsewhere would contrast")
 
     def _may_be_part(self, said: Said) -> bool:
         """A text that gives two different counts of one thing is taken to be counting parts."""
@@ -149,9 +180,9 @@ class Passage:
         # In "190 times fewer", the wording does not show which two figures were divided.
         if self._prose.has(said.at + 1, "times multiple"):
             return True
-        if self._step and _holds(said.figure, self._facts.worked_out_at(self._step)):
+        if self._facts.grounds.holds(said.figure):
             return True
-        return self._facts.grounds.holds(said.figure)
+        return self._step is not None and _holds(said.figure, self._facts.worked_out_at(self._step))
 
     def _steps_named(self) -> set[Step]:
         numbers = (said.figure.value for said in self._said.values() if said.role.endswith("step"))
@@ -176,7 +207,7 @@ def _is_a_count_in_words(said: Said) -> bool:
     """As "three branches were pruned" is, and "one step at a time" is not."""
     return (
         said.figure.kind == "number"
-        and said.role != ""
+        and said.role not in ("", "other")
         and (said.figure.value != 1 or said.role == "businesses_found")
     )
 
@@ -200,7 +231,9 @@ def _agrees(said: Said, truths: Sequence[float]) -> bool:
     bounds_hold = {"over": truths[0] >= figure.value, "under": truths[0] <= figure.value}
     if bounds_hold.get(figure.hedge) and said.role != "radius":
         return True
-    is_count = figure.kind == "number" and said.role not in _LENGTH_ROLES
+    if said.role == "multiple_of_bound":
+        return truths[0] / _MULTIPLE_SLACK <= figure.value <= truths[0] * _MULTIPLE_SLACK
+    is_count = figure.kind == "number" and not said.role.endswith(_LENGTH_ENDINGS)
     if is_count and not figure.hedge and figure.value < _EXACT_COUNTS:
         return figure.value in truths
     return _holds(figure, truths)

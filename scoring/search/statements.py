@@ -1,10 +1,10 @@
 """Claims that have no figure of their own, such as "the gap is smaller than the bound"."""
 
-from scoring.reading.prose import Prose
+from scoring.reading.prose import LEFT, RIGHT, Prose
 from scoring.reading.vocabulary import has
 from scoring.search.facts import Facts, Step
 
-_DOUBTS = "not would contrast elsewhere rule"
+_DOUBTS = "not would contrast elsewhere denial rule"
 
 
 def objection(prose: Prose, at: int, role: str, facts: Facts, step: Step | None) -> str:
@@ -13,7 +13,10 @@ def objection(prose: Prose, at: int, role: str, facts: Facts, step: Step | None)
     if role == "nothing_is_pruned":
         is_wrong = facts.totals["pruned"] and not step and not has(sentence, "part would elsewhere")
         return f"pruned: {facts.totals['pruned']:,}" if is_wrong else ""
-    if has(sentence, _DOUBTS):
+    # What follows from a statement ("so nothing there can be closer") casts no doubt on it.
+    if has(prose.gather(at, LEFT) | prose.gather(at, RIGHT, stops="comma"), _DOUBTS):
+        return ""
+    if prose.is_question(at):
         return ""
     if role in ("trace_is_cut", "trace_is_whole"):
         sent, steps = len(facts.rows), facts.totals["steps"]
