@@ -16,10 +16,14 @@ from scoring.verdicts import score_reply
 from spatial.generated import generate_places
 from spatial.point_files import read_points
 from spatial.point_format import PointFormat
-from tests.spatial.sets import grid_points, places_at, snapshots_of
+from spatial.snapshots import build_snapshot
+from tests.spatial.sets import grid_points, places_at, snapshots_of, traced
 
 GENERATED = {"original": generate_places()}
-SNAPSHOTS = snapshots_of(GENERATED)
+ORDERS, DRAWN = traced(GENERATED, 60, seed=5)
+SNAPSHOTS = snapshots_of(GENERATED) | {
+    trace.query.case_id: build_snapshot(trace, ORDERS[trace.query.insertion_order]) for trace in DRAWN
+}
 CHOICE = re.compile(r"\{(.*?)\|(.*?)\}")
 TEXTS = [
     (case_id, field, text)
