@@ -23,6 +23,7 @@ from assets.catalogue import build_catalogue
 from assets.launch import Launch, Selection
 from assets.settings import Reference, Settings
 from assets.workspace import Workspace
+from warehouse import store
 
 COMMANDS = (
     ("--help",),
@@ -52,6 +53,8 @@ def add_nights(home: Path, data: Path, nights: int) -> None:
     """Reference runs of a baseline, through the schedule's steps but without Dagster."""
     settings = Settings(data=data, reference=Reference(models=("template:faulty",), max_calls=0))
     catalogue = build_catalogue(settings)
+    # Real nights are a day apart, by when the files that the last one replaced have gone.
+    store.RETIRED_SECONDS = 0
     for night in range(nights):
         launch = Launch(
             id=f"night-{night}", models=("template:faulty",), selection=Selection(), reference=True

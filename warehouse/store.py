@@ -7,6 +7,7 @@ began; retired files stay long enough for such queries to finish.
 
 import time
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ from warehouse.schema import Table
 
 FORMAT_VERSION = 1
 RETIRED_SECONDS = 600
+# Of a table that is written often, only this many retired files stay that long. The others go sooner.
+RETIRED_KEPT, RETIRED_LEAST_SECONDS = 8, 30
 # A write folds in the table's files under this size, so that small files never pile up.
 SMALL_FILE_BYTES = 1_000_000
 SMALL_FILE_ROWS = 20_000
@@ -57,6 +60,18 @@ class Manifest(BaseModel):
 
     def live(self, table: Table) -> list[Part]:
         return [part for part in self.parts if part.table == table.name and part.until is None]
+
+    def drop_expired(self, now: float) -> list[Part]:
+        """Forget the retired files that no query should still be reading, and return them."""
+        expired, newer = {}, Counter[str]()
+        for until, part in sorted(((p.until, p) for p in self.parts if p.until), key=lambda pair: -pair[0]):
+            newer[part.table] += 1
+            if now - until > (
+                RETIRED_SECONDS if newer[part.table] <= RETIRED_KEPT else RETIRED_LEAST_SECONDS
+            ):
+                expired[part.file] = part
+        self.parts = [part for part in self.parts if part.file not in expired]
+        return list(expired.values())
 
 
 @dataclass(frozen=True)
@@ -167,9 +182,7 @@ class Store:
         with self.lock("store"):
             manifest = self.manifest()
             yield manifest
-            cutoff = time.time() - RETIRED_SECONDS
-            expired = [part for part in manifest.parts if part.until is not None and part.until < cutoff]
-            manifest.parts = [part for part in manifest.parts if part not in expired]
+            expired = manifest.drop_expired(time.time())
             with replacing(self._manifest) as scratch:
                 scratch.write_text(manifest.model_dump_json())
             for part in expired:

@@ -68,6 +68,13 @@ def test_many_small_writes_end_as_one_file(store, monkeypatch):
     assert store.read(BASELINE_PINS).num_rows == 30
 
 
+def test_a_table_that_is_written_often_keeps_few_replaced_files(store, monkeypatch):
+    monkeypatch.setattr(store_module, "RETIRED_LEAST_SECONDS", -1)
+    for night in range(30):
+        store.commit(pins(f"night-{night}"))
+    assert len(list((store.home / "tables" / "baseline_pins").glob("*.parquet"))) == 2 + 8
+
+
 WRITER = """
 import sys, time
 from pathlib import Path

@@ -18,7 +18,7 @@ WITH manifest AS (
         epoch_us(now()) / 1e6 AS began
     FROM read_text(regexp_replace(stored.home(), '([*?\[])', '[\1]', 'g') || 'manifest.json')
 ), files AS (
-    SELECT unnest(parts) AS part, CASE WHEN committed_at > began + 60 THEN committed_at ELSE began END AS moment
+    SELECT unnest(parts) AS part, CASE WHEN committed_at > began + 20 THEN committed_at ELSE began END AS moment
     FROM manifest
 )
 SELECT part."table" AS table_name, stored.home() || 'tables/' || part."table" || '/' || part.file AS path
