@@ -118,7 +118,7 @@ def _listed_with(passage: Passage, clock: int) -> list[Trade]:
     for way in (LEFT, RIGHT) if trades else ():
         place = passage.beside(clock, way, _LIST_JOINS)
         while passage.has(place, "clock") and place in passage.sentence(clock):
-            if all("figure" in passage.around(time, f"{ITEM_EDGE} comma") for time in (place, clock)):
+            if all("figure" in passage.around(time, f"{ITEM_EDGE} mark") for time in (place, clock)):
                 break  # "$5 at 06:00 and at 08:00 $6" is two statements.
             trades += passage.trades_at.get(place, ())
             place = passage.beside(place, way, _LIST_JOINS)

@@ -34,8 +34,8 @@ def _judge(passage: Passage, at: int, last: int, sides: Sides) -> None:
     pairs = [(a, b) for a in sides[0] for b in sides[1] if a != b and a.topic.kind == b.topic.kind]
     way = 1 if passage.has(at, "more") else -1
     if denial := passage.find(at, LEFT, "not", "divide figure strategy"):
-        if not passage.has(at, "direct") or at - denial > 1:
-            return  # "Not much more than" may still be more.
+        if not passage.has(at, "direct") or at - denial > 1 or passage.has(denial, "barely"):
+            return  # "Not much more than" and "hardly above" may still be more.
         way = -way
     if not pairs:
         return

@@ -141,6 +141,9 @@ def check_ranks(passage: Passage) -> None:
         if of_blocks or "not" in passage.gather(at, LEFT, "divide"):
             continue
         subjects = subjects_of(passage, at) | named_in(passage.gather(at, RIGHT, "divide direct"))
+        # The figure just before shows whom it is said of, whatever they are called.
+        figure = passage.find(at, LEFT, "figure", "strategy")
+        subjects |= {fact.strategy for fact in passage.accepted.get(figure or 0, ()) if fact.strategy}
         if not _named_before(passage, at):
             # "Last of the three: the timetable"
             subjects |= named_in(passage.gather(at, RIGHT, "break direct"))

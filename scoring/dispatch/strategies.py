@@ -49,6 +49,8 @@ def _is_beside_a_name(passage: Passage, at: int) -> bool:
 def _follows_a_name(passage: Passage, at: int) -> bool:
     """As in "the timetable would have made $5", with only the verb between."""
     name = passage.beside(at, LEFT, "link earn ~in ~out pause open")
+    if passage.has(name, "unknown") and passage.has(name + 1, "would"):
+        name -= 1  # "The time-of-day profile would ..."
     return passage.has(name, "name") and not is_object(passage, name)
 
 
@@ -59,7 +61,10 @@ def _is_of_this_day(passage: Passage, words: Wording) -> bool:
         return False
     if "self" in words.near:
         return True
-    if named_in(words.sentence) - {own, PERFECT_FORESIGHT}:
+    if named_in(passage.around(words.at, "and break") | passage.gather(words.at, LEFT)) - {
+        own,
+        PERFECT_FORESIGHT,
+    }:
         return False
     if passage.field != "comparison" and has(words.label, "revenue earn"):
         return True
@@ -203,7 +208,10 @@ def check_own_strategy(passage: Passage) -> None:
         narrated = narrated and passage.field != "comparison"
         # Beside the day's own result, only the name's own clause can show that it is there for contrast.
         scope = passage.around(at, "divide") if any(map(passage.facts.is_own_revenue, quoted)) else sentence
-        in_passing = own in sentence or has(scope, "more less share fraction rank not contrast idle")
+        own_hinted = own in sentence or f"~{own}" in passage.gather(at, LEFT) - passage.gather(
+            at, LEFT, "divide"
+        )
+        in_passing = own_hinted or has(scope, "more less share fraction rank not contrast idle")
         if introduced or (narrated and not in_passing):
             passage.contradict("wrong_strategy", at, f"the day's strategy is {strategy_name(own)}")
 

@@ -75,7 +75,8 @@ def _side_goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:
     bare_sum = topic.kind == "money" and topic.labels.isdisjoint(words.near)
     if bare_sum and _is_cut_by_fixed_costs(passage, words):
         return True
-    if _may_be_named_oddly(passage, words):
+    subject = passage.beside(words.at, LEFT, "link earn loss")
+    if _may_be_named_oddly(passage, words) and not passage.has(subject, "~self"):
         return False
     if bare_sum and _is_told_as_result(passage, words):
         return True

@@ -6,6 +6,7 @@ from tests.scoring.dispatch.days import DAY, LOSING_DAY, SPIKE_DAY, findings_on,
 
 TRUE = {
     "headline": """
+An adaptive strategy nets $51,412 as the fixed timetable flops.
 In hindsight, $51,412 was a good result.
 The battery ignored the timetable and made $51,412.
 On 14.03.2025 it earned 51.412 AUD.
@@ -28,6 +29,7 @@ Buying low and selling high brought in $51,412.
 Short of the perfect-foresight ideal, the battery banked $51,412.
 """,
     "charging": """
+Two blocks (00:00-02:00, 21:00-21:30) filled the store at 40.00 and 70.50 AUD/MWh.
 The 13:00 block was cheaper than the 00:00 one, at -$2.02/MWh.
 It charged from 00:00 to 02:00, and a top-up cost $10,480.
 The 21:00 top-up took the bill to $33,364.
@@ -113,6 +115,8 @@ Selling 972 MWh across three blocks raised $84,776.
 The largest sale (486 MWh, $45,851) ran 06:30-08:30; the smallest (121.5 MWh) came at 23:30.
 """,
     "economics": """
+Revenue of $51,412 hardly exceeded the $44,754 net.
+Sales did not just recover the $33,364 spent.
 At 13:00 it was resting between two sales.
 Some 33 thousand goes straight back out on charging.
 Gross and net revenue were $51,412 and $44,754.
