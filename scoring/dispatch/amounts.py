@@ -53,7 +53,8 @@ def states_revenue(passage: Passage) -> bool:
         others = [other for other in accepted if other not in revenues]
         if any(other.strategy in words.near for other in others):
             continue
-        if "revenue" in words.label or (figure.kind == "money" and not others):
+        in_thousands = passage.text.endswith(("k", "K", "grand"), 0, figure.end)
+        if "revenue" in words.label or ((figure.kind == "money" or in_thousands) and not others):
             return True
         # With no currency it may count something else: "enough for 51,000 homes".
         hints = "~revenue" if figure.kind == "money" else "earn kept loss ~net"

@@ -219,6 +219,8 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
         or _is_added_to(passage, at, noun, figure)
     ):
         return False
+    if passage.has(at - 1, "comma"):
+        return False  # "It did, three times."
     if figure.value == 1 and ("only" not in before | passage.tags[at] or "unknown" in before):
         return False
 

@@ -60,9 +60,9 @@ def _is_mislabelled(passage: Passage, words: Wording, fact: Fact) -> bool:
 def _is_excused(passage: Passage, words: Wording, fact: Fact, said: Tags) -> bool:
     topic = fact.topic
     if topic is FIXED_COST:
-        return "fixed" in words.sentence and not has(said, "buy sell")
+        return has(words.sentence, "fixed deduct") and not has(said, "buy sell")
     if topic is SHARE:
-        return "~strategy" in words.near
+        return "~strategy" in words.sentence or passage.field == "comparison"
     if topic.side is None:
         return False
     if has(said, "peak low"):

@@ -86,6 +86,9 @@ def _just_quoted(passage: Passage, at: int) -> set[str]:
 
 def _has_no_second_side(passage: Passage, at: int, pivot: int | None) -> bool:
     """Whether a comparative ends its phrase, as it does not in "a better forecast"."""
+    verb = passage.beside(at, LEFT, "link")
+    if not passage.has(at, "of_merit") and passage.has(verb, "unknown object"):
+        return False  # "That bothers me less."
     following = passage.beside(at, RIGHT, "link whole revenue loss self with")
     bare = passage.beside(at, RIGHT, "link whole") == following
     ends = passage.has(following, "end mark divide figure result") or (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from scoring.dispatch.day import STRATEGY_NAMES
+from scoring.dispatch.day import PERFECT_FORESIGHT, STRATEGY_NAMES
 from scoring.dispatch.passage import Passage
 from scoring.reading.prose import LEFT, RIGHT
 
@@ -50,7 +50,9 @@ def previous_subjects(passage: Passage, at: int) -> set[str]:
         earlier, start = passage.sentence_tags(start - 1), passage.sentence(start - 1).start
         if "~strategy" in earlier:
             opening = passage.tags[passage.beside(start - 1, RIGHT, "link pause")]
-            return {own, *(named_in(opening) if "name" in opening else hinted_in(earlier))}
+            # In "that is 86% of perfect foresight", perfect foresight is no subject.
+            others = hinted_in(earlier) - ({PERFECT_FORESIGHT} if "share" in earlier else set())
+            return {own, *(named_in(opening) if "name" in opening else others)}
     return {own}
 
 

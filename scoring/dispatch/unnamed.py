@@ -25,10 +25,10 @@ def _is_not_fixed_cost(passage: Passage, words: Wording) -> bool:
     at, label, near = words.at, words.label, words.near
     if passage.has(passage.beside(at, LEFT, "link"), "fixed") and "passive" in label:
         return passage.gather(at, LEFT, PHRASE_EDGE) >= {"revenue", "after"}  # "Profit after O&M was $5."
-    if passage.has(at + 1, "gap_after"):
-        return False  # "Profit is $5 lower."
+    if passage.has(at + 1, "gap_after") or "deduct" in near:
+        return False  # "Profit is $5 lower", "take $5 from the revenue"
     if passage.has(at + 1, "after") and passage.find(at, RIGHT, "fixed", PHRASE_EDGE):
-        return not has(near, "by deduct")  # "$5 after O&M"
+        return "by" not in near  # "$5 after O&M"
     if "revenue" in label or ("~net" in label and "~fixed" not in words.sentence):
         return True
     return has(label, "earn in") and not has(near, "~fixed ~out")

@@ -33,7 +33,7 @@ def _bridge_to_label(passage: Passage, at: int) -> int | None:
     """A token that would end a label, where the label goes on beyond it."""
     word = passage.beside(at, LEFT, "link earn ~in")
     set_apart = passage.has(word, "comma") and passage.has(at + 1, "comma end")
-    if set_apart and passage.has(word - 1, "price revenue peak low"):
+    if set_apart and passage.has(word - 1, "price revenue"):
         return word  # "The mean selling price, $62, was ..."
     if passage.has(word, "result") and (
         passage.has(word - 1, "revenue income")
@@ -60,8 +60,8 @@ def wording_of(passage: Passage, at: int) -> Wording:
         return Wording(at, passage.figures[at], set(), near | passage.gather(at, LEFT, "figure"), sentence)
     if passage.has(at - 1, "definite article") and passage.has(at + 1, SUBJECTS):
         label -= tags(SUBJECTS)  # "The bill ate most of its $5 income": the figure has a noun of its own.
-    time = passage.find(at, LEFT, "clock", f"{_LABEL_EDGE} peak low")
-    if time and (passage.clocks[time].is_range or passage.has(at - 1, "priced_at")):
+    time = passage.find(at, LEFT, "clock", _LABEL_EDGE)
+    if time and (passage.clocks[time].is_range or (time == at - 2 and passage.has(at - 1, "priced_at"))):
         label -= {"peak", "low"}  # In "the double peak: 07:00-09:00 at $58" they are said of the time.
 
     following = passage.tags[at + 1]

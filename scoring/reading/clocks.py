@@ -114,7 +114,7 @@ _COMPACT_TIMES = {
     for mark in ("", ".")
 }
 _INTRODUCED_TIME = re.compile(rf"\b(?:at|from|between|until) [12]\d[03]0\b(?![.,]\d|{_UNIT_AHEAD.pattern})")
-_DOTTED_TIME = re.compile(r"\.[03]0 ?[ap]\.?m\b")
+_DOTTED_TIME = re.compile(r"\.[03]0(?: to \d\d?)? ?(?:[ap]\.?m\b|in the (?:morning|afternoon|evening))")
 _ROUND_MINUTES = re.compile(r"0(?<=\d[03]0)(?<!,000)(?!\d)(?<![:,]\d\d)|0(?<=\d\.[03]0)")
 
 

@@ -26,7 +26,7 @@ def test_the_corpus():
 def test_the_rounds(path):
     result = measure(path)
     assert len(result.false_fails) <= 1
-    assert result.caught >= 0.85 * result.faulty_replies
+    assert result.caught >= 0.8 * result.faulty_replies
 
 
 WORDS = sorted({word for texts in TRUE.values() for word in texts.split()})

@@ -6,6 +6,7 @@ from tests.scoring.dispatch.days import DAY, LOSING_DAY, SPIKE_DAY, findings_on,
 
 TRUE = {
     "headline": """
+It earned $51,412 on 14-Mar-25 in a thin market.
 An adaptive strategy nets $51,412 as the fixed timetable flops.
 In hindsight, $51,412 was a good result.
 The battery ignored the timetable and made $51,412.
@@ -29,6 +30,8 @@ Buying low and selling high brought in $51,412.
 Short of the perfect-foresight ideal, the battery banked $51,412.
 """,
     "charging": """
+It charged from 1.00 to 3 in the afternoon.
+It charged at 13:00, well after the daily low, at -$2.02/MWh.
 Two blocks (00:00-02:00, 21:00-21:30) filled the store at 40.00 and 70.50 AUD/MWh.
 The 13:00 block was cheaper than the 00:00 one, at -$2.02/MWh.
 It charged from 00:00 to 02:00, and a top-up cost $10,480.
@@ -83,6 +86,8 @@ Around midday it started a second charge, which ran until 3 pm.
 From midnight to 2 am, it bought 600 MWh, enough to nearly fill its 580 MWh of storage.
 """,
     "selling": """
+The 17:30-19:00 peak $78.39, and the late sale $88.10.
+Did it sell at night? It did, two times.
 It sold between 1730 and 1900, and at 2330.
 The 06:30 sale made 46 grand, and the 17:30 one about 28.
 Two sales, at 06:30 and 17:30, did most of the work.
@@ -115,6 +120,8 @@ Selling 972 MWh across three blocks raised $84,776.
 The largest sale (486 MWh, $45,851) ran 06:30-08:30; the smallest (121.5 MWh) came at 23:30.
 """,
     "economics": """
+Power cost the most at 7am.
+Now subtract $6,658 from the revenue.
 Revenue of $51,412 hardly exceeded the $44,754 net.
 Sales did not just recover the $33,364 spent.
 At 13:00 it was resting between two sales.
@@ -161,6 +168,8 @@ The morning sale alone brought in $45,851, more than the whole charging bill.
 Trading revenue of $51,412 less $6,658 leaves $44,754 net.
 """,
     "comparison": """
+Perfect foresight's $80,250 bothers me less.
+Relative to perfect foresight, efficiency was 64.1%.
 Perfect foresight, persistence and the timetable: $80,250, $51,412 and $38,900.
 Rolling persistence got over half of the $80,250 I could have made.
 A perfect forecast would have lifted revenue from $51,412 to $80,250.
