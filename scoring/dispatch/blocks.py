@@ -38,7 +38,7 @@ def object_to_block(passage: Passage, words: Wording, fact: Fact) -> Objection |
     else:
         # "At 17:00 it sold what it had bought for $5."
         of_other_side = all(trade.side != side for trade in named)
-        hinted = side in words.sentence or has(words.near, f"~{side} volume")
+        hinted = side == passage.side or side in words.sentence or has(words.near, f"~{side} volume")
         # "$40 overnight" is placed by its own word, whatever time is near.
         placed = in_part_of_day(fact.trade, {*passage.tags[words.at - 1], *passage.tags[words.at + 1]})
         excused = placed or (of_other_side and (hinted or not certain))

@@ -219,6 +219,10 @@ def _counts_them_all(passage: Passage, at: int, noun: int, figure: Figure) -> bo
         or _is_added_to(passage, at, noun, figure)
     ):
         return False
+    if has(passage.gather(at, LEFT), "part clock"):
+        return False  # "In the small hours, it was so cheap that it charged four times."
+    if "whole_fill" in before and passage.has(noun, "times once twice thrice"):
+        return False  # "It fills up twice" may leave the part-fills uncounted.
     if passage.has(at - 1, "comma"):
         return False  # "It did, three times."
     if figure.value == 1 and ("only" not in before | passage.tags[at] or "unknown" in before):

@@ -93,6 +93,7 @@ def _check_negative_prices(passage: Passage) -> None:
             or "number" in item
             or has(clause, "would revenue general")
             or passage.is_question(at)
+            or passage.has(passage.beside(at, RIGHT, "price intervals"), "pause")  # A heading claims nothing.
         ):
             continue
         says_some = ("not" in clause) == passage.has(at, "positive")

@@ -34,7 +34,7 @@ def strategies_compared(passage: Passage, at: int, pivot: int | None) -> tuple[l
         objects = named_in(after)
     elif pivot and passage.field == "comparison" and _is_only_hinted(passage, pivot):
         objects = hinted_in(after)
-    elif quoted and passage.field == "comparison":
+    elif quoted - subjects and passage.field == "comparison":
         objects = {strategy for strategy in quoted if strategy}
         subjects |= _just_quoted(passage, at)
     elif pivot and ("strategies" in after or (passage.field == "comparison" and "both" in after)):

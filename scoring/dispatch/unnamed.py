@@ -31,7 +31,8 @@ def _is_not_fixed_cost(passage: Passage, words: Wording) -> bool:
         return "by" not in near  # "$5 after O&M"
     if "revenue" in label or ("~net" in label and "~fixed" not in words.sentence):
         return True
-    return has(label, "earn in") and not has(near, "~fixed ~out")
+    paid_to_others = "was_paid" in label and "unknown" in passage.gather(at, LEFT, "divide")
+    return has(label, "earn in") and not has(near, "~fixed ~out") and not paid_to_others
 
 
 def _is_not_capacity(passage: Passage, words: Wording) -> bool:
@@ -47,6 +48,10 @@ def _is_not_mean_price(passage: Passage, words: Wording) -> bool:
     if _may_be_named_oddly(passage, words) or "contrast" in words.sentence:
         return False
     if "mean" in label:
+        if passage.find(words.at, LEFT, "more less bound", PHRASE_EDGE) or passage.has(
+            words.at - 2, "more less"
+        ):
+            return False  # "Both under the 56.70 mean": blocks are held against the market's.
         of_the_battery = has(label, "~buy ~sell") or (passage.side is not None and "price" not in near)
         return of_the_battery and not has(near, "~market whole than direct")
     traded = passage.side is not None or has(label, "buy sell in out")

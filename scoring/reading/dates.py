@@ -31,7 +31,10 @@ _MONTH = rf"{any_of(_MONTHS)}\b(?<!may(?= (?:be|have|not|seem|look)\b))"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _YEAR = r"(?:19|20)\d\d(?!\d)"
 # Two digits are a year only where they could count nothing.
-_DATE_END = r"[.,:;)](?!\d)|\s*$| [-—(]|(?<=[-']\d\d)\b(?!:)| (?:in|on|at|from|was|with|under|the)\b"
+_DATE_END = (
+    r"[.,:;)](?!\d)|\s*$| [-—(|/·]|(?<=[-']\d\d)\b(?!:)"
+    r"| (?:in|on|at|from|was|with|under|the|for|by|and|using|saw|(?:vic|nsw|qld|sa|tas)1?)\b"
+)
 _DATE = re.compile(
     rf"(?P<iso>{_YEAR}[-/]\d\d?[-/]\d\d?)(?:t(?=\d)|(?!\d))"
     rf"|(?P<numeric>\d\d?(?:[-/.]\d\d?[-/.]{_YEAR}|/\d\d?/\d\d(?!\d)))"

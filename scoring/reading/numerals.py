@@ -25,6 +25,8 @@ WORDS = (
     rf"(?:{_UNDER_1000}|(?:half )?a(?= (?:{_LARGE}|dozen)))"
     rf"(?:[ -]{_LARGE}(?:,| and)? {_UNDER_1000}){{0,3}}"
     rf"(?:[ -]and[ -]a[ -]half\b| point(?: {_ONES}\b){{1,4}})?"
+    # "A six-figure sale" counts nothing.
+    r"(?![ -](?:figure|digit))"
 )
 
 _EXPONENT = re.compile(_TIMES_TEN)

@@ -7,6 +7,7 @@ from tests.scoring.dispatch.days import DAY, LOSING_DAY, SPIKE_DAY, findings_on,
 TRUE = {
     "headline": """
 It earned $51,412 on 14-Mar-25 in a thin market.
+14 Mar 25 VIC: $51,412, a five-figure day.
 An adaptive strategy nets $51,412 as the fixed timetable flops.
 In hindsight, $51,412 was a good result.
 The battery ignored the timetable and made $51,412.
