@@ -16,7 +16,8 @@ Result = TypeVar("Result")
 # A process takes as long to start as a few hundred replies take to score.
 FEWEST_REPLIES = 2_000
 _MOST_PROCESSES = 4
-_IDLE_SECONDS = 2
+# So that they do not outlive a main process that was killed.
+_IDLE_SECONDS = 5
 
 
 def spread(
@@ -35,12 +36,16 @@ def spread(
 def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, on several cores."""
     import joblib
+    from joblib.externals.loky import get_reusable_executor
 
+    count = min(joblib.cpu_count(), _MOST_PROCESSES)
     with joblib.parallel_config("loky", idle_worker_timeout=_IDLE_SECONDS, initializer=_leave_interrupts):
-        count = min(joblib.cpu_count(), _MOST_PROCESSES)
         yield from joblib.Parallel(count, return_as="generator", batch_size=1)(
             map(joblib.delayed(work), items)
         )
+    if count > 1:
+        # The steps that follow need the memory more than the processes.
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

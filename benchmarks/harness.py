@@ -14,11 +14,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
+import psutil
 from peers import peer_python
 
 PARTS = Path(__file__).resolve().parent / "harness_parts"
@@ -36,6 +38,20 @@ class Measurement:
     wall_s: float
     cpu_s: float
     peak_mib: float
+
+
+def peak_family_mib(process: psutil.Process) -> float:
+    """The most resident memory of a process and its children together, sampled until it ends."""
+    peak = 0
+    while process.is_running():
+        with suppress(psutil.Error):
+            # Between fork and exec, a child shows its parent's memory as its own.
+            children = [
+                child for child in process.children(recursive=True) if child.cmdline() != process.cmdline()
+            ]
+            peak = max(peak, sum(member.memory_info().rss for member in (process, *children)))
+        time.sleep(0.2)
+    return peak / 2**20
 
 
 class Bench:
@@ -63,8 +79,10 @@ class Bench:
             process = subprocess.Popen(
                 command, cwd=folder, env=self._env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
-            _, status, usage = os.wait4(process.pid, 0)
-            wall_s = time.perf_counter() - started
+            with ThreadPoolExecutor(1) as aside:
+                family_mib = aside.submit(peak_family_mib, psutil.Process(process.pid))
+                _, status, usage = os.wait4(process.pid, 0)
+                wall_s = time.perf_counter() - started
             process.returncode = os.waitstatus_to_exitcode(status)
             made = self._take_tally()
             if process.returncode or made != calls:
@@ -72,7 +90,9 @@ class Bench:
                 sys.exit(
                     f"{command} exited {process.returncode} after {made} of {calls} calls:\n{output.read()}"
                 )
-        return Measurement(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / RSS_PER_MIB)
+        return Measurement(
+            wall_s, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss / RSS_PER_MIB, family_mib.result())
+        )
 
     def median(self, command: Command, calls: int, folder: Path | None = None) -> Measurement:
         rounds = [self.once(command, calls, folder) for _ in range(self._rounds)]
