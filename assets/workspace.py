@@ -5,7 +5,7 @@ Building and storing are apart, so that a set can be built, checked and priced b
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -66,7 +66,7 @@ class Workspace:
         self._manifest = self.store.manifest()
         self._at_start = Store(home, as_of=self._manifest)
         self._built: dict[str, Output] = {}
-        self._saved: set[str] = set()
+        self._saved: dict[str, Store] = {}
         self._memo: dict[tuple[str, ...], Any] = {}
 
     def once(self, key: tuple[str, ...], make: Callable[[], T]) -> T:
@@ -133,7 +133,10 @@ class Workspace:
         """The rows that `step` gives `table`. `where` tells them from other steps' rows."""
         if self._stamp(step):
             return self._at_start.read(table, **where)
-        return next(write.conformed for write in self._passed(step).writes if write.table is table)
+        output = self._passed(step)
+        if step.name in self._saved:
+            return self._saved[step.name].read(table, **where)
+        return next(write.conformed for write in output.writes if write.table is table)
 
     def materialize(self, step: Step) -> Result:
         """Bring a step up to date in the home, and before it the steps that it is computed from."""
@@ -170,8 +173,9 @@ class Workspace:
             stamp = Stamp(inputs=self._inputs(step), version=self.version(step), facts=dict(output.facts))
         if step.checks:
             writes.append(Write(CHECKS, checks, where={"asset": [step.name]}))
-        self.store.commit(*writes, stamps={step.name: stamp})
-        self._saved.add(step.name)
+        self._saved[step.name] = Store(self.store.home, self.store.commit(*writes, stamps={step.name: stamp}))
+        # From here on its rows are read from the home, as this commit left it.
+        self._built[step.name] = replace(output, writes=())
 
     def _open(self) -> None:
         self.once(("views",), lambda: views.prepare(self.store))

@@ -156,8 +156,8 @@ class Store:
                     yield batch if matches is None else batch.filter(matches.slice(start, len(batch)))
                     start += len(batch)
 
-    def commit(self, *writes: Write, stamps: Mapping[str, Stamp] | None = None) -> None:
-        """Apply all the writes or none. Give at most one write for a table."""
+    def commit(self, *writes: Write, stamps: Mapping[str, Stamp] | None = None) -> Manifest:
+        """Apply all the writes or none, and give the result. Give at most one write for a table."""
         with self._editing() as manifest:
             changes = [self._write(manifest, write) for write in writes]
             # Taken after the files are in place: a query that begins later is sure to list them.
@@ -168,6 +168,7 @@ class Store:
                     part.until = now
             manifest.committed_at = now
             manifest.stamps.update(stamps or {})
+        return manifest
 
     def prepare(self, tables: Sequence[Table]) -> None:
         """Make the home, and give each table the empty file that its view needs."""
