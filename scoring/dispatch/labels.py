@@ -106,7 +106,8 @@ def _rivals_of_revenue(passage: Passage, words: Wording, fact: Fact) -> set[str]
         closer |= passage.tags[following]
     clause = passage.gather(words.at, LEFT, "divide")
     both_sides = passage.gather(words.at, LEFT, "money break") >= tags("buy sell")
-    worked_out = both_sides or has(clause, "after before deduct")
+    netted = fact.topic is NET_REVENUE and passage.gather(words.at, LEFT, "figure") >= tags("fixed deduct")
+    worked_out = both_sides or netted or has(clause, "after before deduct")
     return set() if worked_out or ("~revenue" in closer and not has(words.label, "earn in")) else rivals
 
 

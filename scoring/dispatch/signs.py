@@ -65,7 +65,7 @@ def _price_fits(passage: Passage, words: Wording, fact: Fact) -> bool:
     if words.figure.hedge and passage.find(words.at, LEFT, "negative", "figure break"):
         return True  # "Below zero, about $12 on average"
     if fact.topic.side is None:
-        return "in" in before
+        return "in" in before or before >= {"market", "~in"}  # "The market was offering $20."
     return "~in" in before | after if fact.topic.side == BUY else "~out" in before
 
 

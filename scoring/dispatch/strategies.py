@@ -57,7 +57,8 @@ def _follows_a_name(passage: Passage, at: int) -> bool:
 def _is_of_this_day(passage: Passage, words: Wording) -> bool:
     """With no name given, the day's own result is meant, unless the words are of what might have been."""
     own = passage.facts.day.strategy
-    if "would" in passage.around(words.at, "divide"):
+    supposed_next = passage.has(words.at + 1, "comma") and passage.has(words.at + 2, "would")  # "$5, if ..."
+    if supposed_next or "would" in passage.around(words.at, "divide"):
         return False
     if "self" in words.near:
         return True

@@ -10,6 +10,7 @@ from scoring.reading.prose import LEFT, RIGHT
 from scoring.reading.vocabulary import has
 
 _NEW_SUBJECT = "buy sell block blocks clock and break idle"
+_NOON = 12 * 60
 _MODIFIERS = "part price turn market whole"
 
 
@@ -49,7 +50,9 @@ def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
             passage.mark(at, "supported" if side == said.name else "present")
             return own is not None and bool(trades[own]) and (side == said.name == own or not said.outright)
 
-    if vague:
+    # "Before noon" names half of the day, and no moment.
+    half_of_day = clock.readings == ((_NOON, _NOON),) and passage.has(at - 1, "before after")
+    if vague or (half_of_day and not facts.holds_time(clock)):
         passage.mark(at, "present")
     elif said.name and not _is_context(passage, at, clock, said, trades):
         check = f"{passage.field}_times" if said.name == own else "attributed"

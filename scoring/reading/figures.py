@@ -94,7 +94,7 @@ _FIGURE = re.compile(
     # Without a currency, "5 m" is a distance.
     rf"(?:(?(currency)|(?! ?[mb]\b(?!{_NOUN_AHEAD})))-?{GAP}(?P<scale>{any_of(SCALES)})\b(?!-d))?"
     rf"(?:(?(currency)(?!))-?{GAP}(?P<unit>{any_of(_UNITS)})s?(?![a-z])"
-    rf"|{GAP}(?:(?P<currency_after>{_MONEY_AFTER})|(?P<cents>{any_of(_CURRENCY['hundredths'])})(?![a-z.-])))?"
+    rf"|{GAP}(?:(?P<currency_after>{_MONEY_AFTER})|(?P<cents>{any_of(_CURRENCY['hundredths'])})(?!-|\.?[a-z])))?"
     rf"(?(currency_after)(?:(?: and)? (?P<change>{UNDER_100}|\d\d(?= cents))(?: cents)?(?={_CHANGE_END}))?)"
     rf"(?:{GAP}(?:/|per|an?|(?:for )?(?:each|every))[ -]{{0,3}}(?P<per>{_PER_UNITS})s?\b)?",
     re.ASCII,

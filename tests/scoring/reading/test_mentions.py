@@ -119,3 +119,8 @@ def test_time_is_linear(unit):
         return time.process_time() - started
 
     assert seconds(40_000) < 30 * seconds(4_000) + 0.05
+
+
+def test_cents_are_money_at_the_end_of_a_sentence_too():
+    [figure] = find_mentions("The high was minus 14 cents.")
+    assert (figure.kind, figure.value) == ("money", pytest.approx(-0.14))
