@@ -20,10 +20,6 @@ def load_suite(settings: Settings, name: str) -> Suite:
     return load_own(name, settings.suites[name], settings.folder)
 
 
-def load_suites(settings: Settings) -> dict[str, Suite]:
-    return {name: load_suite(settings, name) for name in settings.suite_names}
-
-
 def require_suite(settings: Settings, name: str) -> None:
     if name not in settings.suite_names:
         raise UserError(

@@ -5,11 +5,11 @@ import os
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from http.client import HTTPException
-from typing import Any
 
 from assets.graph import Check, Output, Step, code_hash
 from assets.planning import model_name
 from assets.runs import Run, stored_runs
+from assets.steps.score_rows import Row
 from assets.steps.scores import outdated, progress_write, recorded_bases
 from assets.steps.statistics import paired_columns
 from assets.workspace import Workspace
@@ -28,7 +28,6 @@ _WEBHOOK_TIMEOUT_S = 10
 # An alert that was not delivered is tried again for this many runs of each model.
 _ALERT_RUNS = 7
 
-Row = dict[str, Any]
 
 CHECKS = (
     Check("no_drop", "No reference model has dropped significantly below its baseline.", blocking=False),

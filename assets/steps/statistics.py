@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from assets.graph import Output, Step, code_hash
 from assets.runs import Run, stored_runs
+from assets.steps.score_rows import Row
 from assets.steps.scores import outdated, progress_write, recorded_bases
 from assets.workspace import Workspace
 from scoring.sets import short_hash
@@ -32,8 +32,6 @@ _SCORE_COLUMNS = (
     "cost_usd",
     "scorer_version",
 )
-
-Row = dict[str, Any]
 
 
 def statistics_step(suite: str, scores: Step) -> Step:
@@ -103,10 +101,8 @@ class _Tallies:
         self.costs_usd.append(score["cost_usd"])
 
     def figures(self) -> Row:
-        ungrounded, latency = (
-            mean_count(*_columns(self.ungrounded)),
-            median_latency(sorted(self.latencies_ms)),
-        )
+        ungrounded = mean_count(*_columns(self.ungrounded))
+        latency = median_latency(self.latencies_ms)
         priced = self.costs_usd and None not in self.costs_usd
         return _rate_columns(self.overall) | {
             "flipped_cases": sum(0 < passed < asked for passed, asked in self.overall.values()),
