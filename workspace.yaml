@@ -1,4 +1,4 @@
 load_from:
   - python_module:
-      module_name: pipeline.definitions
+      module_name: explain_eval.pipeline.definitions
       location_name: explain-eval

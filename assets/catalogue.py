@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from assets.graph import Source, Step
-from assets.settings import Settings
-from assets.steps import custom, dispatch, search
-from assets.steps.calls import calls_step
-from assets.steps.reference import reference_step
-from assets.steps.report import report_step
-from assets.steps.scores import scores_step
-from assets.steps.sets import prompts_step, scorer_source, self_test_step
-from assets.steps.statistics import statistics_step
-from assets.workspace import Workspace
+from explain_eval.assets.graph import Source, Step
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.steps import custom, dispatch, search
+from explain_eval.assets.steps.calls import calls_step
+from explain_eval.assets.steps.reference import reference_step
+from explain_eval.assets.steps.report import report_step
+from explain_eval.assets.steps.scores import scores_step
+from explain_eval.assets.steps.sets import prompts_step, scorer_source, self_test_step
+from explain_eval.assets.steps.statistics import statistics_step
+from explain_eval.assets.workspace import Workspace
 
 # Each built-in suite's own steps, and the code that turns its snapshots into text.
 _BUILT_IN: dict[str, tuple[tuple[Step, ...], tuple[str, ...]]] = {

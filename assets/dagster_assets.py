@@ -7,11 +7,11 @@ from typing import cast
 
 import dagster as dg
 
-from assets.catalogue import Catalogue
-from assets.graph import Source, Step
-from assets.metadata import column_schema, result_metadata
-from assets.workspace import Workspace
-from intake.errors import UserError
+from explain_eval.assets.catalogue import Catalogue
+from explain_eval.assets.graph import Source, Step
+from explain_eval.assets.metadata import column_schema, result_metadata
+from explain_eval.assets.workspace import Workspace
+from explain_eval.errors import UserError
 
 DATA_VERSION_TAG = "dagster/data_version"
 _PROBLEMS_SHOWN = 20

@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scoring.sets import short_hash
-from warehouse.schema import Table
-from warehouse.store import Write
+from explain_eval.scoring.sets import short_hash
+from explain_eval.warehouse.schema import Table
+from explain_eval.warehouse.store import Write
 
 if TYPE_CHECKING:
-    from assets.workspace import Workspace
+    from explain_eval.assets.workspace import Workspace
 
 Fact = str | int | float | bool
 _PACKAGES = Path(__file__).resolve().parents[1]

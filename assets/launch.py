@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import Field, TypeAdapter
 
-from assets.settings import MAX_CASES, MAX_REPEATS, Section, Settings, with_changes
-from warehouse.files import replacing
-from warehouse.store import Store
+from explain_eval.assets.settings import MAX_CASES, MAX_REPEATS, Section, Settings, with_changes
+from explain_eval.files import replacing
+from explain_eval.warehouse.store import Store
 
 
 class Selection(Section):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from assets.workspace import Workspace
-from providers.attempts import Stop
-from warehouse.files import replacing
+from explain_eval.assets.workspace import Workspace
+from explain_eval.files import replacing
+from explain_eval.providers.attempts import Stop
 
 
 class Ledger(BaseModel):

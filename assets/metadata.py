@@ -6,11 +6,11 @@ from typing import Any
 
 import dagster as dg
 
-from assets.graph import Step
-from assets.workspace import Result, Workspace
-from warehouse import views
-from warehouse.tables.results import RUN_STATISTICS
-from warehouse.tables.sets import SET_CASES
+from explain_eval.assets.graph import Step
+from explain_eval.assets.workspace import Result, Workspace
+from explain_eval.warehouse import views
+from explain_eval.warehouse.tables.results import RUN_STATISTICS
+from explain_eval.warehouse.tables.sets import SET_CASES
 
 _PREVIEW_ROWS = 5
 _CELL_CHARACTERS = 60

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
-from assets.settings import Settings
-from assets.suites import load_suite
-from scoring.suite import Suite
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.suites import load_suite
+from explain_eval.scoring.suite import Suite
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

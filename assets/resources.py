@@ -6,12 +6,12 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
-from assets.catalogue import Catalogue
-from assets.dagster_assets import as_failure, observe
-from assets.launch import Launch
-from assets.settings import Settings, load_settings, validated, with_changes
-from assets.workspace import Progress, Workspace
-from intake.errors import UserError
+from explain_eval.assets.catalogue import Catalogue
+from explain_eval.assets.dagster_assets import as_failure, observe
+from explain_eval.assets.launch import Launch
+from explain_eval.assets.settings import Settings, load_settings, validated, with_changes
+from explain_eval.assets.workspace import Progress, Workspace
+from explain_eval.errors import UserError
 
 REFERENCE_TAG = "explain-eval/reference-tick"
 

@@ -12,13 +12,13 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from assets.ledger import editing_ledger, read_ledger
-from assets.workspace import Workspace
-from providers.models import Model
-from providers.requests import Job, Request
-from scoring.sets import CaseSet
-from warehouse.store import Store, Write
-from warehouse.tables.calls import CALLS, REQUESTS, RUN_REQUESTS, RUNS
+from explain_eval.assets.ledger import editing_ledger, read_ledger
+from explain_eval.assets.workspace import Workspace
+from explain_eval.providers.models import Model
+from explain_eval.providers.requests import Job, Request
+from explain_eval.scoring.sets import CaseSet
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.calls import CALLS, REQUESTS, RUN_REQUESTS, RUNS
 
 
 @dataclass(frozen=True)

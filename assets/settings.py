@@ -18,12 +18,12 @@ from pydantic import (
     model_validator,
 )
 
-from intake.errors import UserError
-from providers.settings import Limits, ModelSettings, RequestSettings
-from scoring.custom.settings import SuiteSettings
-from solvers.battery import Battery, Solver
-from solvers.price_format import PriceFormat
-from spatial.point_format import PointFormat
+from explain_eval.errors import UserError
+from explain_eval.intake.prices.format import PriceFormat
+from explain_eval.providers.settings import Limits, ModelSettings, RequestSettings
+from explain_eval.scoring.custom.settings import SuiteSettings
+from explain_eval.solvers.battery import Battery, Solver
+from explain_eval.spatial.point_format import PointFormat
 
 FILE_NAME = "explain-eval.toml"
 BUILT_IN_SUITES = ("dispatch", "search")

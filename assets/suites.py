@@ -1,21 +1,21 @@
 """The suites that the settings give: the two built in, and the user's own."""
 
-from assets.settings import Settings
-from intake.errors import UserError
-from scoring.suite import Suite
+from explain_eval.assets.settings import Settings
+from explain_eval.errors import UserError
+from explain_eval.scoring.suite import Suite
 
 
 def load_suite(settings: Settings, name: str) -> Suite:
     if name == "dispatch":
-        from scoring.dispatch.suite import SUITE as DISPATCH
+        from explain_eval.scoring.dispatch.suite import SUITE as DISPATCH
 
         return DISPATCH
     if name == "search":
-        from scoring.search.suite import SUITE as SEARCH
+        from explain_eval.scoring.search.suite import SUITE as SEARCH
 
         return SEARCH
     require_suite(settings, name)
-    from scoring.custom.suite import load_suite as load_own
+    from explain_eval.scoring.custom.suite import load_suite as load_own
 
     return load_own(name, settings.suites[name], settings.folder)
 

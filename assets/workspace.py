@@ -11,17 +11,17 @@ from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 
-from assets.graph import Output, Source, Step
-from assets.launch import Launch, Selection, remember, select
-from assets.settings import Settings
-from assets.suites import load_suite
-from intake.errors import UserError
-from scoring.sets import SHOWN_DIGITS, short_hash
-from scoring.suite import Suite
-from warehouse import views
-from warehouse.schema import Table
-from warehouse.store import Stamp, Store, Write
-from warehouse.tables.sets import CHECKS, SELF_TEST
+from explain_eval.assets.graph import Output, Source, Step
+from explain_eval.assets.launch import Launch, Selection, remember, select
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.suites import load_suite
+from explain_eval.errors import UserError
+from explain_eval.scoring.sets import SHOWN_DIGITS, short_hash
+from explain_eval.scoring.suite import Suite
+from explain_eval.warehouse import views
+from explain_eval.warehouse.schema import Table
+from explain_eval.warehouse.store import Stamp, Store, Write
+from explain_eval.warehouse.tables.sets import CHECKS, SELF_TEST
 
 T = TypeVar("T")
 

@@ -19,11 +19,11 @@ from pathlib import Path
 import duckdb
 from playwright.sync_api import sync_playwright
 
-from assets.catalogue import build_catalogue
-from assets.launch import Launch, Selection
-from assets.settings import Reference, Settings
-from assets.workspace import Workspace
-from warehouse import store
+from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.launch import Launch, Selection
+from explain_eval.assets.settings import Reference, Settings
+from explain_eval.assets.workspace import Workspace
+from explain_eval.warehouse import store
 
 COMMANDS = (
     ("--help",),
@@ -45,7 +45,7 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def command(folder: Path, *arguments: object) -> None:
-    line = [sys.executable, "-P", "-m", "pipeline.cli", *map(str, arguments)]
+    line = [sys.executable, "-P", "-m", "explain_eval.pipeline.cli", *map(str, arguments)]
     subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
 

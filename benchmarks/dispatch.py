@@ -23,12 +23,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.peers import peer_python
-from solvers.battery import Battery, Solver, Strategy
-from solvers.market import Prices
-from solvers.price_files import read_prices
-from solvers.price_format import PriceFormat
-from solvers.settlement import Floats
-from solvers.strategies import backtest, has_yesterday
+from explain_eval.intake.prices.files import read_prices
+from explain_eval.intake.prices.format import PriceFormat
+from explain_eval.intake.prices.market import Prices
+from explain_eval.solvers.battery import Battery, Solver, Strategy
+from explain_eval.solvers.settlement import Floats
+from explain_eval.solvers.strategies import backtest, has_yesterday
 
 Dates = NDArray[np.datetime64]
 T = TypeVar("T")

@@ -165,7 +165,7 @@ def main() -> None:
     reference = [
         sys.executable,
         "-m",
-        "pipeline.cli",
+        "explain_eval.pipeline.cli",
         "run",
         "--model",
         "openai:instant",

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.statistics.bootstrap import mean_count, median_latency
-from scoring.statistics.intervals import ALPHA, Floats, Interval, clustered_bounds, share
-from scoring.statistics.paired import holm, mcnemar_p, newcombe_bounds, sign_flip_p
-from scoring.statistics.review import Stratum, stratified_rate
+from explain_eval.scoring.statistics.bootstrap import mean_count, median_latency
+from explain_eval.scoring.statistics.intervals import ALPHA, Floats, Interval, clustered_bounds, share
+from explain_eval.scoring.statistics.paired import holm, mcnemar_p, newcombe_bounds, sign_flip_p
+from explain_eval.scoring.statistics.review import Stratum, stratified_rate
 
 Integers = NDArray[np.int64]
 

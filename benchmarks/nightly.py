@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
-from scoring.statistics.intervals import ALPHA, Floats
-from scoring.statistics.nightly import REFERENCE_NIGHTS, WINDOWS, judge_night
-from scoring.statistics.paired import mcnemar_p
+from explain_eval.scoring.statistics.intervals import ALPHA, Floats
+from explain_eval.scoring.statistics.nightly import REFERENCE_NIGHTS, WINDOWS, judge_night
+from explain_eval.scoring.statistics.paired import mcnemar_p
 
 NIGHTS, YEARS, DROPS = 365, 400, 200
 rng = np.random.default_rng(20261010)

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scoring.dispatch.suite import SUITE
-from scoring.statistics.intervals import share
-from scoring.verdicts import Verdict, score_reply
+from explain_eval.scoring.dispatch.suite import SUITE
+from explain_eval.scoring.statistics.intervals import share
+from explain_eval.scoring.verdicts import Verdict, score_reply
 
 REPLIES = Path(__file__).resolve().parents[1] / "tests" / "data" / "replies"
 

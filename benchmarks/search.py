@@ -13,11 +13,11 @@ from functools import partial
 import numpy as np
 from scipy.spatial import cKDTree
 
-from intake.errors import UserError
-from spatial.orders import insertion_orders
-from spatial.places import Places
-from spatial.search import search
-from spatial.tree import build_tree
+from explain_eval.errors import UserError
+from explain_eval.spatial.orders import insertion_orders
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.search import search
+from explain_eval.spatial.tree import build_tree
 
 QUERIES = 100_000
 # Sorted by x, no split on x divides the points, so each search visits far more nodes.

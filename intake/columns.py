@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]

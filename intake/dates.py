@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from intake.columns import Column, Integers, Mask
-from intake.table_format import DateOrder, TableFormat
+from explain_eval.intake.columns import Column, Integers, Mask
+from explain_eval.intake.table_format import DateOrder, TableFormat
 
 EPOCH = dt.date(1970, 1, 1)
 # The numbers that spreadsheets give to days, from the epoch on.

@@ -6,8 +6,9 @@ from pathlib import Path
 import httpx2
 import tenacity
 
-from intake.errors import UserError
-from intake.limits import check_bytes
+from explain_eval.errors import UserError
+from explain_eval.intake.limits import check_bytes
+from explain_eval.retry_after import retry_after_seconds
 
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 0.5
@@ -69,6 +70,6 @@ def _may_pass(error: BaseException) -> bool:
 
 def _wait_seconds(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
-    asked = error.response.headers.get("Retry-After", "") if isinstance(error, httpx2.HTTPStatusError) else ""
+    asked = retry_after_seconds(error.response.headers) if isinstance(error, httpx2.HTTPStatusError) else None
     backoff = FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1)
-    return min(float(asked) if asked.isdecimal() else backoff, _LONGEST_WAIT_SECONDS)
+    return min(backoff if asked is None else asked, _LONGEST_WAIT_SECONDS)

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 import httpx2
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from intake.downloads import download, failure, new_client
-from intake.errors import UserError
-from intake.header import Header
-from intake.sources import Source
-from intake.table_format import TableFormat
-from intake.tables import open_tables
+from explain_eval.errors import UserError
+from explain_eval.intake.downloads import download, failure, new_client
+from explain_eval.intake.header import Header
+from explain_eval.intake.sources import Source
+from explain_eval.intake.table_format import TableFormat
+from explain_eval.intake.tables import open_tables
 
 MANIFEST = "manifest.json"
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from intake.errors import UserError
-from intake.limits import MAX_ZIP_DEPTH, check_bytes
+from explain_eval.errors import UserError
+from explain_eval.intake.limits import MAX_ZIP_DEPTH, check_bytes
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".zip")
 # Hidden files, and the lock file that Excel keeps beside an open workbook.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from intake.columns import listed, quoted
-from intake.errors import UserError
-from intake.table_format import TableFormat
+from explain_eval.errors import UserError
+from explain_eval.intake.columns import listed, quoted
+from explain_eval.intake.table_format import TableFormat
 
 
 class MissingColumn(UserError):

@@ -1,6 +1,6 @@
 """How much input is accepted. Tables are read into memory, so larger ones are refused before they are."""
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 20_000_000

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from intake.columns import Column, to_numpy
-from intake.table_format import DecimalMark, TableFormat
+from explain_eval.intake.columns import Column, to_numpy
+from explain_eval.intake.table_format import DecimalMark, TableFormat
 
 _NO_VALUE = r"(?i)^(|[-–—]|#?n/?a|n/e|nan|null|none)$"  # noqa: RUF001
 _TIDYING = (

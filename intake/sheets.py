@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from intake.columns import Integers
+from explain_eval.intake.columns import Integers
 
 # How a footer begins: a summary, a credit or a count of rows.
 NOTE = (

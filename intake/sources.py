@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
 
 AEMO_URL = "https://www.aemo.com.au/aemo/data/nem/priceanddemand"
 CITY_URL = "https://data.melbourne.vic.gov.au/api/explore/v2.1/catalog/datasets"

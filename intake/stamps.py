@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 import pyarrow.compute as pc
 
-from intake.columns import Column, Integers, Mask, to_numpy
-from intake.dates import SERIAL_DAYS, read_dates
-from intake.numbers import read_numbers
-from intake.table_format import DateOrder, TableFormat
-from intake.zones import offset_minutes
+from explain_eval.intake.columns import Column, Integers, Mask, to_numpy
+from explain_eval.intake.dates import SERIAL_DAYS, read_dates
+from explain_eval.intake.numbers import read_numbers
+from explain_eval.intake.table_format import DateOrder, TableFormat
+from explain_eval.intake.zones import offset_minutes
 
 DAY_SECONDS = 86_400
 

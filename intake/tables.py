@@ -11,13 +11,13 @@ from typing import Generic, TypeVar
 
 import pyarrow.compute as pc
 
-from intake.columns import Column
-from intake.errors import UserError
-from intake.files import Content, contents
-from intake.header import Header, MissingColumn
-from intake.sheets import Row, Sheet
-from intake.table_format import TableFormat
-from intake.text_sheets import text_sheets
+from explain_eval.errors import UserError
+from explain_eval.intake.columns import Column
+from explain_eval.intake.files import Content, contents
+from explain_eval.intake.header import Header, MissingColumn
+from explain_eval.intake.sheets import Row, Sheet
+from explain_eval.intake.table_format import TableFormat
+from explain_eval.intake.text_sheets import text_sheets
 
 Layout = TypeVar("Layout")
 
@@ -92,7 +92,10 @@ def _sheets(content: Content, fmt: TableFormat) -> Iterable[Sequence[Sheet]]:
     """For each table in the content, the ways in which it could be read."""
     if content.suffix not in (".xlsx", ".parquet"):
         return text_sheets(content, fmt)
-    from intake.typed_sheets import parquet_sheet, workbook_sheets  # Slow to import, and seldom needed.
+    from explain_eval.intake.typed_sheets import (  # Slow to import, and seldom needed.
+        parquet_sheet,
+        workbook_sheets,
+    )
 
     if content.suffix == ".parquet":
         return [[parquet_sheet(content)]]

@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from intake.columns import Mask, filtered, to_numpy
-from intake.errors import UserError
-from intake.files import Content
-from intake.limits import HEADER_SEARCH_ROWS, check_rows
-from intake.sheets import NOTE, Body, Row, Sheet, gather
-from intake.table_format import TableFormat
+from explain_eval.errors import UserError
+from explain_eval.intake.columns import Mask, filtered, to_numpy
+from explain_eval.intake.files import Content
+from explain_eval.intake.limits import HEADER_SEARCH_ROWS, check_rows
+from explain_eval.intake.sheets import NOTE, Body, Row, Sheet, gather
+from explain_eval.intake.table_format import TableFormat
 
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 100_000

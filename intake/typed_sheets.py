@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
-from intake.columns import listed, quoted
-from intake.errors import UserError
-from intake.files import Content
-from intake.header import name_key
-from intake.limits import HEADER_SEARCH_ROWS, check_bytes, check_rows
-from intake.sheets import Body, Row, Sheet, gather
-from intake.table_format import TableFormat
+from explain_eval.errors import UserError
+from explain_eval.intake.columns import listed, quoted
+from explain_eval.intake.files import Content
+from explain_eval.intake.header import name_key
+from explain_eval.intake.limits import HEADER_SEARCH_ROWS, check_bytes, check_rows
+from explain_eval.intake.sheets import Body, Row, Sheet, gather
+from explain_eval.intake.table_format import TableFormat
 
 
 def workbook_sheets(content: Content, fmt: TableFormat) -> Iterator[Sheet]:

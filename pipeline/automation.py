@@ -6,13 +6,13 @@ from pathlib import Path
 
 import dagster as dg
 
-from assets.catalogue import Catalogue
-from assets.dagster_assets import observe
-from assets.resources import REFERENCE_TAG
-from assets.settings import Settings, load_settings
-from assets.workspace import Workspace
-from intake.errors import UserError
-from pipeline.execution import close_abandoned_runs
+from explain_eval.assets.catalogue import Catalogue
+from explain_eval.assets.dagster_assets import observe
+from explain_eval.assets.resources import REFERENCE_TAG
+from explain_eval.assets.settings import Settings, load_settings
+from explain_eval.assets.workspace import Workspace
+from explain_eval.errors import UserError
+from explain_eval.pipeline.execution import close_abandoned_runs
 
 EVALUATE = dg.define_asset_job(
     "evaluate", description="From data to report. Name models in the launchpad; with none it spends nothing."

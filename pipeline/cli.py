@@ -12,9 +12,9 @@ from importlib import import_module
 
 import typer
 
-from intake.errors import UserError
-from pipeline.commands.options import ERROR_EXIT
-from pipeline.terminal import printable
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.options import ERROR_EXIT
+from explain_eval.pipeline.terminal import printable
 
 # Each is the function of that name in the module of that name under pipeline/commands.
 COMMANDS = (
@@ -34,7 +34,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     for name in COMMANDS:
-        command = getattr(import_module(f"pipeline.commands.{name}"), name)
+        command = getattr(import_module(f"explain_eval.pipeline.commands.{name}"), name)
         app.command(short_help=command.__doc__.partition("\n")[0])(_until_pipe_closes(command))
     return app
 

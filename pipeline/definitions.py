@@ -5,13 +5,13 @@ from pathlib import Path
 
 import dagster as dg
 
-from assets.catalogue import build_catalogue
-from assets.dagster_assets import all_assets
-from assets.resources import evaluation_resource
-from assets.settings import load_settings
-from pipeline.automation import EVALUATE, reference_schedule, source_sensor
-from pipeline.commands.options import DEFAULT_HOME
-from pipeline.executors import executor_for
+from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.dagster_assets import all_assets
+from explain_eval.assets.resources import evaluation_resource
+from explain_eval.assets.settings import load_settings
+from explain_eval.pipeline.automation import EVALUATE, reference_schedule, source_sensor
+from explain_eval.pipeline.commands.options import DEFAULT_HOME
+from explain_eval.pipeline.executors import executor_for
 
 
 def build_defs(home: Path, settings_file: Path | None = None) -> dg.Definitions:

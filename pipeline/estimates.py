@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TextIO
 
-from assets.runs import Plan, Run
-from assets.steps.calls import batch_folder
-from assets.workspace import Workspace
-from pipeline.terminal import print_table
-from providers.batch_state import not_in, pending_batches
-from providers.cost import Estimate, estimate
+from explain_eval.assets.runs import Plan, Run
+from explain_eval.assets.steps.calls import batch_folder
+from explain_eval.assets.workspace import Workspace
+from explain_eval.pipeline.terminal import print_table
+from explain_eval.providers.batch_state import not_in, pending_batches
+from explain_eval.providers.cost import Estimate, estimate
 
 
 @dataclass(frozen=True)

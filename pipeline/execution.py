@@ -7,16 +7,16 @@ from pathlib import Path
 import dagster as dg
 from filelock import Timeout
 
-from assets.catalogue import Catalogue, build_catalogue
-from assets.dagster_assets import observe, step_asset
-from assets.graph import Step
-from assets.launch import Launch
-from assets.settings import Settings
-from assets.workspace import Workspace
-from intake.errors import UserError
-from pipeline.executors import executor_for
-from pipeline.instance import dagster_home
-from warehouse.store import Store
+from explain_eval.assets.catalogue import Catalogue, build_catalogue
+from explain_eval.assets.dagster_assets import observe, step_asset
+from explain_eval.assets.graph import Step
+from explain_eval.assets.launch import Launch
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.workspace import Workspace
+from explain_eval.errors import UserError
+from explain_eval.pipeline.executors import executor_for
+from explain_eval.pipeline.instance import dagster_home
+from explain_eval.warehouse.store import Store
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # Names a lock that the command holds for as long as it lives.

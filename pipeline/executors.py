@@ -9,8 +9,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from assets.settings import Workers
-from intake.errors import UserError
+from explain_eval.assets.settings import Workers
+from explain_eval.errors import UserError
 
 _TIMEOUT_S = 5
 
@@ -22,7 +22,7 @@ def executor_for(workers: Workers | None, home: Path) -> dg.ExecutorDefinition:
     _require_setup(workers)
     from dagster_celery import celery_executor
 
-    from pipeline.broker import celery_options
+    from explain_eval.pipeline.broker import celery_options
 
     address = {"env": workers.broker_url_env}
     executor: dg.ExecutorDefinition = celery_executor.configured(
@@ -56,7 +56,7 @@ def require_services(workers: Workers) -> None:
 def require_worker(workers: Workers, home: Path) -> None:
     """Without one, a run would wait in silence."""
     require_services(workers)
-    from pipeline.broker import celery_app
+    from explain_eval.pipeline.broker import celery_app
 
     with celery_app(home, workers.broker_url_env) as app:
         if not app.control.ping(timeout=_TIMEOUT_S, limit=1):

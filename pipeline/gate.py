@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from intake.errors import UserError
-from warehouse.choosing import Run, require_comparable, require_known
+from explain_eval.errors import UserError
+from explain_eval.warehouse.choosing import Run, require_comparable, require_known
 
 if TYPE_CHECKING:
-    from warehouse.comparing import Result
+    from explain_eval.warehouse.comparing import Result
 
 Status = Literal["passed", "failed", "incomplete"]
 # An error is 2. The highest code wins, so an incomplete run is never taken for a verdict on the model.
@@ -95,7 +95,7 @@ def rulings(gate: Gate, result: "Result", baseline: "Result | None") -> list[Rul
 
 
 def _against_threshold(result: "Result", min_rate: float) -> Ruling:
-    from scoring.statistics.intervals import share
+    from explain_eval.scoring.statistics.intervals import share
 
     low = result.overall.rate.low or 0
     if low >= min_rate:
@@ -110,8 +110,8 @@ def _against_threshold(result: "Result", min_rate: float) -> Ruling:
 
 def _against_baseline(result: "Result", baseline: "Result") -> Ruling:
     """Not adjusted for other runs, so a run's fate does not depend on which are gated beside it."""
-    from scoring.statistics.paired import paired
-    from scoring.statistics.wording import p_text, points
+    from explain_eval.scoring.statistics.paired import paired
+    from explain_eval.scoring.statistics.wording import p_text, points
 
     test = paired(result.counts, baseline.counts)
     worse = test.ahead == "b"

@@ -3,9 +3,9 @@
 from importlib.resources import files
 from pathlib import Path
 
-from assets.settings import Workers
-from warehouse.files import replacing
-from warehouse.store import Store
+from explain_eval.assets.settings import Workers
+from explain_eval.files import replacing
+from explain_eval.warehouse.store import Store
 
 _POSTGRES = """
 # Written anew at each start, from ../dagster.yaml. Edit that file.
@@ -22,7 +22,7 @@ def dagster_home(home: Path, workers: Workers | None = None) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "dagster.yaml").exists():
         with replacing(folder / "dagster.yaml") as scratch:
-            scratch.write_bytes((files("pipeline") / "dagster.yaml").read_bytes())
+            scratch.write_bytes((files("explain_eval.pipeline") / "dagster.yaml").read_bytes())
     if workers is None:
         return folder
     # Workers cannot share SQLite. Theirs is a second instance, so the first is whole if they are given up.

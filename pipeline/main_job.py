@@ -9,23 +9,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from assets.catalogue import build_catalogue
-from assets.planning import plans, resolve
-from assets.runs import Plan, stored_runs, take_up, unshown_mark
-from assets.steps.calls import stops
-from assets.steps.report import report_path
-from assets.suites import require_suite
-from assets.workspace import CheckFailed, Workspace
-from intake.errors import UserError
-from pipeline.commands.options import DEFAULT_HOME, ERROR_EXIT
-from pipeline.estimates import Quote, print_quotes, quote
-from pipeline.gate import Gate
-from providers.attempts import FATAL
-from providers.cost import Budget
-from providers.models import require_key
-from warehouse import views
-from warehouse.audit import seal_abandoned
-from warehouse.tables.calls import CALLS
+from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.run_choice import plans, resolve
+from explain_eval.assets.runs import Plan, stored_runs, take_up, unshown_mark
+from explain_eval.assets.steps.calls import stops
+from explain_eval.assets.steps.report import report_path
+from explain_eval.assets.suites import require_suite
+from explain_eval.assets.workspace import CheckFailed, Workspace
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, ERROR_EXIT
+from explain_eval.pipeline.estimates import Quote, print_quotes, quote
+from explain_eval.pipeline.gate import Gate
+from explain_eval.providers.attempts import FATAL
+from explain_eval.providers.cost import Budget
+from explain_eval.providers.models import require_key
+from explain_eval.warehouse import views
+from explain_eval.warehouse.audit import seal_abandoned
+from explain_eval.warehouse.tables.calls import CALLS
 
 
 class MainJob:
@@ -62,7 +62,7 @@ class MainJob:
             self._ask_leave(wanted)
         due = self._catalogue.due(ws, self._suites)
         if due and ws.settings.workers:
-            from pipeline.executors import require_worker
+            from explain_eval.pipeline.executors import require_worker
 
             require_worker(ws.settings.workers, ws.store.home)
         # Stored together, so that an interrupted --again knows every run that it meant to begin.
@@ -77,7 +77,7 @@ class MainJob:
             # DuckDB builds a new home's views without the interpreter, which is busy importing Dagster.
             with ThreadPoolExecutor(1) as aside:
                 prepared = aside.submit(views.prepare, ws.store)
-                from pipeline.execution import execute
+                from explain_eval.pipeline.execution import execute
             prepared.result()
             execute(ws, self._catalogue, self._suites, due)
         else:
@@ -146,8 +146,8 @@ class MainJob:
                 )
 
     def _show(self, wanted: Sequence[Plan], as_json: bool) -> int:
-        from pipeline.summary import summarise
-        from pipeline.summary_text import print_summary
+        from explain_eval.pipeline.summary import summarise
+        from explain_eval.pipeline.summary_text import print_summary
 
         ws = self._ws
         reasons = {model: stop.message for model, stop in stops(ws).items()}

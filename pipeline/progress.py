@@ -3,8 +3,8 @@
 import sys
 import time
 
-from assets.workspace import Progress
-from pipeline.terminal import note, printable
+from explain_eval.assets.workspace import Progress
+from explain_eval.pipeline.terminal import note, printable
 
 _BAR_WIDTH = 20
 

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from intake.errors import UserError
-from pipeline.gate import EXIT_CODES, Gate, Ruling, Status, find_baseline, rulings
-from warehouse.choosing import Run, choose, read_runs, require_comparable, what_differs
-from warehouse.comparing import Pair, Result, Tally, compare_pairs, read_results
-from warehouse.views import connect
+from explain_eval.errors import UserError
+from explain_eval.pipeline.gate import EXIT_CODES, Gate, Ruling, Status, find_baseline, rulings
+from explain_eval.warehouse.choosing import Run, choose, read_runs, require_comparable, what_differs
+from explain_eval.warehouse.comparing import Pair, Result, Tally, compare_pairs, read_results
+from explain_eval.warehouse.views import connect
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -8,10 +8,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from pipeline.summary import SuiteSummary, Summary
-from scoring.statistics.wording import NO_DIFFERENCE, p_text, paired_sentence, percent, points
-from warehouse.choosing import Run
-from warehouse.comparing import Result, Tally
+from explain_eval.pipeline.summary import SuiteSummary, Summary
+from explain_eval.scoring.statistics.wording import NO_DIFFERENCE, p_text, paired_sentence, percent, points
+from explain_eval.warehouse.choosing import Run
+from explain_eval.warehouse.comparing import Result, Tally
 
 FLIPS_SHOWN = 12
 WIDEST_TEXT = 100

@@ -20,7 +20,7 @@ from dagster_celery.tasks import create_task
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from pipeline.broker import RENEW_S, celery_app
+from explain_eval.pipeline.broker import RENEW_S, celery_app
 
 # A step whose process is killed this often more, say for want of memory, fails its run.
 _RESTARTS = 2

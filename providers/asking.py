@@ -9,15 +9,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Record, Stop
-from providers.connection import Connection
-from providers.cost import Budget, load_tariff
-from providers.failures import stop_for
-from providers.interrupts import run_interruptibly
-from providers.models import Model
-from providers.pacing import Pacer, retry_wait_s
-from providers.requests import Job
-from providers.settings import Limits
+from explain_eval.providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Record, Stop
+from explain_eval.providers.connection import Connection
+from explain_eval.providers.cost import Budget, load_tariff
+from explain_eval.providers.failures import stop_for
+from explain_eval.providers.interrupts import run_interruptibly
+from explain_eval.providers.models import Model
+from explain_eval.providers.pacing import Pacer, retry_wait_s
+from explain_eval.providers.requests import Job
+from explain_eval.providers.settings import Limits
 
 
 def ask(model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record) -> Stop | None:

@@ -11,11 +11,11 @@ from urllib.parse import quote
 import orjson
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from providers.attempts import Answer
-from providers.batch_state import PendingBatch
-from providers.connection import Connection, RequestFailed, parse_body
-from providers.failures import read_failure
-from providers.responses import read_response
+from explain_eval.providers.attempts import Answer
+from explain_eval.providers.batch_state import PendingBatch
+from explain_eval.providers.connection import Connection, RequestFailed, parse_body
+from explain_eval.providers.failures import read_failure
+from explain_eval.providers.responses import read_response
 
 # How far this machine's clock may be ahead of the provider's.
 _CLOCK_SKEW = timedelta(minutes=30)

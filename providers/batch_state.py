@@ -1,6 +1,5 @@
 """The note on disk that lets a submitted batch outlive the process that submitted it."""
 
-import os
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -9,8 +8,9 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError
 
-from intake.errors import UserError
-from providers.requests import Job
+from explain_eval.errors import UserError
+from explain_eval.files import replacing
+from explain_eval.providers.requests import Job
 
 
 class Item(NamedTuple):
@@ -42,12 +42,8 @@ class PendingBatch(BaseModel, frozen=True):
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        draft = self.path(folder).with_suffix(".draft")
-        with draft.open("wb") as file:
-            file.write(self.model_dump_json().encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path(folder))
+        with replacing(self.path(folder)) as scratch:
+            scratch.write_bytes(self.model_dump_json().encode())
 
 
 def pending_batches(folder: Path) -> Iterator[PendingBatch]:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Record, Stop
-from providers.batch_apis import BATCH_APIS, RemoteBatch
-from providers.batch_state import Item, PendingBatch, not_in, pending_batches
-from providers.connection import Connection, RequestFailed
-from providers.cost import Budget, load_tariff
-from providers.failures import stop_for
-from providers.interrupts import run_interruptibly
-from providers.models import Model
-from providers.pacing import retry_wait_s
-from providers.requests import Job
-from providers.settings import Limits
+from explain_eval.providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Record, Stop
+from explain_eval.providers.batch_apis import BATCH_APIS, RemoteBatch
+from explain_eval.providers.batch_state import Item, PendingBatch, not_in, pending_batches
+from explain_eval.providers.connection import Connection, RequestFailed
+from explain_eval.providers.cost import Budget, load_tariff
+from explain_eval.providers.failures import stop_for
+from explain_eval.providers.interrupts import run_interruptibly
+from explain_eval.providers.models import Model
+from explain_eval.providers.pacing import retry_wait_s
+from explain_eval.providers.requests import Job
+from explain_eval.providers.settings import Limits
 
 # Well inside both providers' limits (OpenAI's are 50,000 and 200 MB), to bound what is held in memory.
 MOST_ITEMS = 10_000

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from providers.asking import ask
-from providers.attempts import Record, Stop
-from providers.batches import BatchBook, ask_in_batches, collect_batches
-from providers.cost import Budget
-from providers.models import Model
-from providers.requests import Job
-from providers.settings import Limits
+from explain_eval.providers.asking import ask
+from explain_eval.providers.attempts import Record, Stop
+from explain_eval.providers.batches import BatchBook, ask_in_batches, collect_batches
+from explain_eval.providers.cost import Budget
+from explain_eval.providers.models import Model
+from explain_eval.providers.requests import Job
+from explain_eval.providers.settings import Limits
 
 
 def get_replies(

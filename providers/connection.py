@@ -4,20 +4,18 @@ import asyncio
 import importlib
 import json
 import os
-import time
-from contextlib import suppress
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
 import httpx2
 
-from intake.errors import UserError
-from providers.attempts import Answer
-from providers.failures import read_failure
-from providers.models import Model, require_key
-from providers.responses import read_response
-from providers.settings import Limits
+from explain_eval.errors import UserError
+from explain_eval.providers.attempts import Answer
+from explain_eval.providers.failures import read_failure
+from explain_eval.providers.models import Model, require_key
+from explain_eval.providers.responses import read_response
+from explain_eval.providers.settings import Limits
+from explain_eval.retry_after import retry_after_seconds
 
 CALL_PATHS = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
 
@@ -87,7 +85,7 @@ class Connection:
                 return response
         except self._sdk.APIStatusError as error:
             answer = read_failure(error.status_code, parse_body(error.response.text))
-            retry_after_s = _retry_after_s(error.response.headers)
+            retry_after_s = retry_after_seconds(error.response.headers)
         except TimeoutError:
             answer = Answer("timeout", detail=f"no answer in {self._timeout_s:g} s")
         except Exception as error:
@@ -163,14 +161,3 @@ def _describe(error: BaseException) -> str:
     """The SDKs say only "Connection error", and keep the reason in the cause."""
     cause = error.__cause__ or error
     return f"{type(cause).__name__}: {cause}".removesuffix(": ")
-
-
-def _retry_after_s(headers: httpx2.Headers) -> float | None:
-    """Retry-After is seconds or a date. Some servers add a finer header, in milliseconds."""
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from intake.errors import UserError
-from providers.attempts import Stop
-from providers.models import Model
-from providers.requests import Job
-from providers.settings import Limits
+from explain_eval.errors import UserError
+from explain_eval.providers.attempts import Stop
+from explain_eval.providers.models import Model
+from explain_eval.providers.requests import Job
+from explain_eval.providers.settings import Limits
 
 if TYPE_CHECKING:
-    from providers.pricing import Tariff
+    from explain_eval.providers.pricing import Tariff
 
 # Snapshots are mostly digits and punctuation, which take more tokens than prose does.
 _TOKENS_PER_BYTE = 0.4
@@ -32,7 +32,7 @@ class Estimate:
 
 def load_tariff(model: Model, batch: bool = False) -> "Tariff":
     """The price list takes a moment to import, so runs that ask no model never load it."""
-    from providers.pricing import Tariff
+    from explain_eval.providers.pricing import Tariff
 
     return Tariff(model, batch)
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from providers.attempts import Answer, Outcome, Stop
-from providers.models import Model
+from explain_eval.providers.attempts import Answer, Outcome, Stop
+from explain_eval.providers.models import Model
 
 # Tried first, most specific field first: a 429 may mean "slow down" or "no money left".
 _BY_LABEL: dict[str, Outcome] = {

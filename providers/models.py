@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
-from intake.errors import UserError
-from providers.settings import ModelSettings, Price, ProviderName
+from explain_eval.errors import UserError
+from explain_eval.providers.settings import ModelSettings, Price, ProviderName
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import math
 import random
 
-from providers.attempts import GRADED, THROTTLED, Outcome
-from providers.settings import Limits
+from explain_eval.providers.attempts import GRADED, THROTTLED, Outcome
+from explain_eval.providers.settings import Limits
 
 # A bad key or model is refused sooner than this, and a slow model should not hold up the other calls.
 PROBE_S = 2.0

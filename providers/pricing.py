@@ -6,10 +6,10 @@ from functools import lru_cache
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelPrice
 
-from providers.attempts import GRADED, UNANSWERED, Answer
-from providers.models import Model
-from providers.requests import Request
-from providers.settings import Price
+from explain_eval.providers.attempts import GRADED, UNANSWERED, Answer
+from explain_eval.providers.models import Model
+from explain_eval.providers.requests import Request
+from explain_eval.providers.settings import Price
 
 
 class Tariff:

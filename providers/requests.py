@@ -7,10 +7,10 @@ from typing import Any
 
 import orjson
 
-from intake.errors import UserError
-from providers.models import Model
-from providers.schemas import schema_for
-from providers.settings import RequestSettings
+from explain_eval.errors import UserError
+from explain_eval.providers.models import Model
+from explain_eval.providers.schemas import schema_for
+from explain_eval.providers.settings import RequestSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +33,14 @@ class Job:
 
 
 def build_request(
-    model: Model, system: str, user: str, schema: Mapping[str, Any], settings: RequestSettings
+    model: Model, system: str, user: str, schema: Mapping[str, Any] | None, settings: RequestSettings
 ) -> Request:
+    """With no schema, the reply is asked for as plain text."""
     build_fields = _anthropic_fields if model.provider == "anthropic" else _openai_fields
-    fields = build_fields(model, system, user, schema_for(model.provider, schema), settings)
+    fields = build_fields(model, system, user, schema and schema_for(model.provider, schema), settings)
     # Sorted, so that moving lines about in the settings file does not make every call stale.
     for name, value in orjson.loads(orjson.dumps(dict(model.options), option=orjson.OPT_SORT_KEYS)).items():
-        fields[name] = fields.get(name, {}) | value if name == "output_config" else value
+        fields[name] = (fields.get(name) or {}) | value if name == "output_config" else value
     body = orjson.dumps({name: value for name, value in fields.items() if value is not None})
     max_output_tokens = fields.get("max_completion_tokens") or fields["max_tokens"]
     return Request(body, hashlib.sha256(body).hexdigest(), max_output_tokens)
@@ -55,12 +56,13 @@ def _anthropic_fields(
             "or set it in the options of the models that do take one."
         )
     effort = {"effort": settings.reasoning_effort} if settings.reasoning_effort else {}
+    shape = {"format": {"type": "json_schema", "schema": schema}} if schema else {}
     return {
         "model": model.model_id,
         "max_tokens": settings.max_tokens,
         "system": system,
         "messages": [{"role": "user", "content": user}],
-        "output_config": {"format": {"type": "json_schema", "schema": schema}, **effort},
+        "output_config": shape | effort or None,
     }
 
 
@@ -72,7 +74,8 @@ def _openai_fields(
         # Some compatible servers know only the older name, and OpenAI refuses the two together.
         "max_completion_tokens": None if "max_tokens" in model.options else settings.max_tokens,
         "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
-        "response_format": {
+        "response_format": schema
+        and {
             "type": "json_schema",
             "json_schema": {"name": "reply", "strict": True, "schema": schema},
         },

@@ -10,9 +10,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from providers.attempts import Answer, Outcome
-from providers.failures import read_failure
-from providers.settings import ProviderName
+from explain_eval.providers.attempts import Answer, Outcome
+from explain_eval.providers.failures import read_failure
+from explain_eval.providers.settings import ProviderName
 
 _BY_STOP_REASON: dict[str | None, Outcome] = {
     "refusal": "refusal",

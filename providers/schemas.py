@@ -6,7 +6,7 @@ Replies are still judged against the whole schema, so a bound that is left out h
 from collections.abc import Mapping
 from typing import Any
 
-from providers.settings import ProviderName
+from explain_eval.providers.settings import ProviderName
 
 _UNSUPPORTED = {
     "anthropic": frozenset(

@@ -3,8 +3,8 @@
 import json
 import random
 
-from intake.errors import UserError
-from scoring.suite import Snapshot, Suite
+from explain_eval.errors import UserError
+from explain_eval.scoring.suite import Snapshot, Suite
 
 BASELINES = ("template", "template:faulty")
 FAULTY_SHARE = 1 / 3
@@ -22,4 +22,4 @@ def baseline_reply(suite: Suite, name: str, case_id: str, snapshot: Snapshot, re
         if faulty is None:
             return ""  # The one fault that every suite has: no usable reply.
         reply = faulty
-    return json.dumps(reply, ensure_ascii=False)
+    return reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jsonschema_rs
 import orjson
 
-from scoring.suite import Reply
+from explain_eval.scoring.suite import Reply
 
 MAX_REPLY_CHARACTERS = 4_000_000
 _MAX_DETAIL_CHARACTERS = 200
@@ -21,13 +21,15 @@ class Parsed(NamedTuple):
     detail: str = ""
 
 
-def parse_reply(raw: str | Reply, schema: Mapping[str, Any]) -> Parsed:
+def parse_reply(raw: str | Reply, schema: Mapping[str, Any] | None) -> Parsed:
     """Reads strict JSON: no NaN, no lone surrogates, nothing around it, and at most 255 levels deep.
 
     A reply that is already an object is held to the same rules. Of duplicate keys the last one counts.
     """
     if isinstance(raw, str) and len(raw) > MAX_REPLY_CHARACTERS:
         return Parsed(None, "bad_json", f"longer than {MAX_REPLY_CHARACTERS:,} characters")
+    if schema is None:
+        return Parsed(raw, "ok")
     try:
         # Writing it out is what enforces the depth, which keeps every later walk clear of the stack's limit.
         reply = orjson.loads(orjson.dumps(orjson.loads(raw) if isinstance(raw, str) else raw))

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from scoring.suite import Reply, Snapshot, Suite
-from scoring.verdicts import VALID_REPLY, score_reply
+from explain_eval.scoring.suite import Reply, Snapshot, Suite
+from explain_eval.scoring.verdicts import VALID_REPLY, score_reply
 
 NO_REPLY = "no_usable_reply"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from scoring.suite import Snapshot
+from explain_eval.scoring.suite import Snapshot
 
 SHOWN_DIGITS = 12
 
@@ -28,7 +28,7 @@ class CaseSet:
 
     suite: str
     system_prompt: str
-    schema: Mapping[str, Any]
+    schema: Mapping[str, Any] | None
     settings: Mapping[str, Any]
     snapshots: Mapping[str, Snapshot]
     user_prompts: Mapping[str, str]

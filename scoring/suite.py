@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Snapshot = Mapping[str, Any]
-Reply = Mapping[str, Any]
+# Any JSON value.
+Snapshot = Any
+# The JSON object of a suite that has a schema, and otherwise text.
+Reply = Any
 CheckResult = Literal["pass", "fail", "n/a"]
-ClaimStatus = Literal["supported", "contradicted", "ungrounded", "present"]
+ClaimStatus = Literal["supported", "contradicted", "ungrounded", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,8 @@ class Finding:
     """One thing wrong with a reply.
 
     `field` is a path into the reply, such as `headline` or `key_steps.2.why`. `start` and `end` count
-    characters in that field's text, and are equal when the fault is an absence.
+    characters in that field's text, and are equal when the fault is an absence. A reply that is plain text
+    is one field, named "". `path` leads to the true value in the data, such as `services.0.cost`.
     """
 
     check: str
@@ -26,15 +29,23 @@ class Finding:
     end: int
     claimed: str
     truth: str
+    path: str = ""
 
 
 class Claim(NamedTuple):
-    """A span that the scorer checked, right or wrong."""
+    """A span that the scorer read, and how it was settled.
+
+    An ungrounded claim is contradicted by a figure that is nowhere in the data. `paths` lead to the values
+    that it was checked against, and `truth` says what they give. `query` is a model reader's query.
+    """
 
     field: str
     start: int
     end: int
     status: ClaimStatus
+    paths: tuple[str, ...] = ()
+    truth: str = ""
+    query: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,16 +77,16 @@ def compact_json(snapshot: Snapshot) -> str:
 class Suite:
     """One kind of explanation: what the model is asked, and how its reply is judged.
 
-    `prompt` is the system message and `render(snapshot)` the user message. `checks` leaves out
-    `valid_reply`, which every suite has. `version` changes whenever a verdict could. The first of
-    `templates` is the `template` baseline, and the one that faults are planted in. `combined` names
-    groups of checks whose joint pass rate is worth a figure of its own.
+    `prompt` is the system message and `render(snapshot)` the user message. With no `schema`, a reply is
+    plain text. `checks` leaves out `valid_reply`, which every suite has. `version` changes whenever a
+    verdict could. The first of `templates` is the `template` baseline, and the one that faults are planted
+    in. `combined` names groups of checks whose joint pass rate is worth a figure of its own.
     """
 
     name: str
     version: str
     prompt: str
-    schema: Mapping[str, Any]
+    schema: Mapping[str, Any] | None
     checks: tuple[str, ...]
     judge: Callable[[Reply, Snapshot], Judgement]
     render: Callable[[Snapshot], str] = compact_json

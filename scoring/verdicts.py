@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from scoring.replies import parse_reply
-from scoring.suite import CheckResult, Claim, Finding, Reply, Snapshot, Suite
+from explain_eval.scoring.replies import parse_reply
+from explain_eval.scoring.suite import CheckResult, Claim, Finding, Reply, Snapshot, Suite
 
 VALID_REPLY = "valid_reply"
 _UNUSABLE = {
@@ -22,6 +22,8 @@ class Verdict:
     checks: Mapping[str, CheckResult]
     findings: Sequence[Finding] = ()
     claims: Sequence[Claim] = ()
+    # The JSON was inside a code fence, or after a think block or a byte-order mark.
+    wrapped: bool = False
 
     @property
     def passed(self) -> bool:
@@ -30,6 +32,14 @@ class Verdict:
     @property
     def failed_checks(self) -> tuple[str, ...]:
         return tuple(check for check, result in self.checks.items() if result == "fail")
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many claims were supported, contradicted and left unchecked."""
+        statuses = [claim.status for claim in self.claims]
+        supported, unchecked = statuses.count("supported"), statuses.count("unchecked")
+        contradicted = len(statuses) - supported - unchecked
+        return {"supported": supported, "contradicted": contradicted, "unchecked": unchecked}
 
     @property
     def ungrounded(self) -> int:

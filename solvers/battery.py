@@ -4,7 +4,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
 
 Strategy = Literal["perfect_foresight", "time_of_day", "rolling_persistence"]
 Solver = Literal["dp", "highs"]

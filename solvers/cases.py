@@ -8,11 +8,11 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import NDArray
 
-from intake.errors import UserError
-from solvers.battery import STRATEGIES, Strategy
-from solvers.market import Prices
-from solvers.results import Backtest
-from solvers.strategies import TRAINING_YEARS, has_training_years, has_yesterday, training_days
+from explain_eval.errors import UserError
+from explain_eval.intake.prices.market import Prices
+from explain_eval.solvers.battery import STRATEGIES, Strategy
+from explain_eval.solvers.results import Backtest
+from explain_eval.solvers.strategies import TRAINING_YEARS, has_training_years, has_yesterday, training_days
 
 EDGE = "edge"
 DRAWN = "drawn"

@@ -6,9 +6,9 @@ The schedule checks restate the physics in MW, apart from the settlement, so tha
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.battery import Battery
-from solvers.market import Prices
-from solvers.results import Backtest
+from explain_eval.intake.prices.market import Prices
+from explain_eval.solvers.battery import Battery
+from explain_eval.solvers.results import Backtest
 
 # As a share of the battery's size; HiGHS works to a hundredth of this.
 _SLACK = 1e-7

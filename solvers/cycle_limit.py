@@ -10,8 +10,8 @@ one way barred in each half (branch and bound). A day that takes too many splits
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers import dp
-from solvers.settlement import Floats, Rates, Store, day_totals, drawn_mwh
+from explain_eval.solvers import dp
+from explain_eval.solvers.settlement import Floats, Rates, Store, day_totals, drawn_mwh
 
 MAX_SPLITS = 2000
 

@@ -16,7 +16,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from solvers.settlement import Floats, Rates, Store
+from explain_eval.solvers.settlement import Floats, Rates, Store
 
 LEVEL, VALUE, SLOPE = 0, 1, 2
 # As shares of the capacity, or of a full store's worth at the day's largest rate: what is rounding

@@ -8,8 +8,8 @@ import hashlib
 
 import numpy as np
 
-from solvers.market import Prices
-from solvers.settlement import Floats
+from explain_eval.intake.prices.market import Prices
+from explain_eval.solvers.settlement import Floats
 
 REGION = "GENERATED"
 

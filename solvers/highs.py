@@ -8,8 +8,8 @@ import pyomo.environ as pyo
 from pyomo.contrib.solver.common.results import TerminationCondition
 from pyomo.contrib.solver.solvers.highs import Highs
 
-from intake.errors import UserError
-from solvers.settlement import Floats, Rates, Store
+from explain_eval.errors import UserError
+from explain_eval.solvers.settlement import Floats, Rates, Store
 
 TIME_LIMIT_S = 300
 _TOLERANCE = 1e-9

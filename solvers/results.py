@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from solvers.battery import STRATEGIES, Strategy
-from solvers.settlement import Schedules
+from explain_eval.solvers.battery import STRATEGIES, Strategy
+from explain_eval.solvers.settlement import Schedules
 
 # Columns of the schedule table, in the order of the arrays in `Schedules`.
 _INTERVAL_COLUMNS = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.battery import Battery
+from explain_eval.solvers.battery import Battery
 
 Floats = NDArray[np.float64]
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers import strategies
-from solvers.battery import STRATEGIES, Battery, Solver
-from solvers.cases import Case
-from solvers.market import Prices
-from solvers.results import Backtest
-from solvers.settlement import Floats, Schedules
+from explain_eval.intake.prices.market import Prices
+from explain_eval.solvers import strategies
+from explain_eval.solvers.battery import STRATEGIES, Battery, Solver
+from explain_eval.solvers.cases import Case
+from explain_eval.solvers.results import Backtest
+from explain_eval.solvers.settlement import Floats, Schedules
 
 Json = dict[str, Any]
 

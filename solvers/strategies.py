@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.battery import STRATEGIES, Battery, Solver, Strategy
-from solvers.market import Prices
-from solvers.planning import optimal_moves, rolling_moves
-from solvers.results import Backtest
-from solvers.settlement import Floats, Schedules, interval_hours, rates_at, settle, store_of
+from explain_eval.intake.prices.market import Prices
+from explain_eval.solvers.battery import STRATEGIES, Battery, Solver, Strategy
+from explain_eval.solvers.optimal_moves import optimal_moves, rolling_moves
+from explain_eval.solvers.results import Backtest
+from explain_eval.solvers.settlement import Floats, Schedules, interval_hours, rates_at, settle, store_of
 
 TRAINING_YEARS = np.arange(np.datetime64("2018-01-01"), np.datetime64("2021-01-01"))
 # A few incomplete days do not make the training years missing.

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from spatial.places import Places
-from spatial.traces import Trace
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.traces import Trace
 
 
 def against_brute_force(traces: Sequence[Trace], orders: Mapping[str, Places]) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spatial.places import Places
+from explain_eval.spatial.places import Places
 
 _SEED = 3000
 _SOUTH_WEST = np.array([144.900, -37.850])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from spatial.places import Places
+from explain_eval.spatial.places import Places
 
 ORDERS = ("original", "random", "random_sorted", "sorted_x", "median_first")
 _SHUFFLE_SEED = 2018

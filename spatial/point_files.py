@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from intake.columns import listed
-from intake.errors import UserError
-from intake.files import table_files
-from intake.header import Header, name_key
-from intake.numbers import read_numbers
-from intake.tables import open_tables
-from spatial.places import Places
-from spatial.point_format import PointFormat
+from explain_eval.errors import UserError
+from explain_eval.intake.columns import listed
+from explain_eval.intake.files import table_files
+from explain_eval.intake.header import Header, name_key
+from explain_eval.intake.numbers import read_numbers
+from explain_eval.intake.tables import open_tables
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.point_format import PointFormat
 
 _COMPANION_ORDERS = {"_random": "random", "_sortx": "sorted_x", "_median": "median_first"}
 # Patterns for column keys (lower case, letters and digits only), the likeliest first.

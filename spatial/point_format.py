@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from intake.table_format import TableFormat
+from explain_eval.intake.table_format import TableFormat
 
 
 class PointFormat(TableFormat):

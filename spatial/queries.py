@@ -9,9 +9,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from intake.errors import UserError
-from spatial.orders import ORDERS
-from spatial.places import Places
+from explain_eval.errors import UserError
+from explain_eval.spatial.orders import ORDERS
+from explain_eval.spatial.places import Places
 
 KINDS = ("nearest_near", "nearest_anywhere", "radius_small", "radius_large")
 # Both ratios are the reference set's: central Melbourne's spread gives radii of 0.0005 and 0.003.
@@ -40,7 +40,12 @@ def pick_queries(orders: Mapping[str, Places], count: int | None, seed: int) -> 
 
 
 def _reference_queries(places: Places) -> list[Query]:
-    lines = files("spatial").joinpath("reference_queries.csv").read_text(encoding="utf-8").splitlines()
+    lines = (
+        files("explain_eval.spatial")
+        .joinpath("reference_queries.csv")
+        .read_text(encoding="utf-8")
+        .splitlines()
+    )
     queries = [
         Query(case_id, kind, order, float(x), float(y), float(radius) if radius else None)
         for case_id, kind, order, x, y, radius in csv.reader(lines[1:])

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from spatial.tree import NO_NODE, Tree
+from explain_eval.spatial.tree import NO_NODE, Tree
 
 # `nearest` is a node, and NO_NODE after a radius search. `bound` is its distance, or the radius.
 TOTALS = np.dtype(

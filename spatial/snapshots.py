@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from spatial.places import Places
-from spatial.traces import Trace
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.traces import Trace
 
 TRACE_COLUMNS = ("step", "action", "depth", "axis", "x", "y", "distance", "bound", "kept")
 _NAMES_SENT = 3

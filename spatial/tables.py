@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spatial.places import Places
-from spatial.traces import Trace
-from spatial.tree import NODE, Tree
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.traces import Trace
+from explain_eval.spatial.tree import NODE, Tree
 
 
 def orders_table(orders: Mapping[str, Places]) -> pa.Table:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from intake.errors import UserError
-from spatial.queries import Query
-from spatial.search import trace
-from spatial.tree import Tree
+from explain_eval.errors import UserError
+from explain_eval.spatial.queries import Query
+from explain_eval.spatial.search import trace
+from explain_eval.spatial.tree import Tree
 
 STEPS_SENT = 150
 # Stored with its coordinates and labels, a step takes about 100 bytes of memory.

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from intake.errors import UserError
-from spatial.places import Places
+from explain_eval.errors import UserError
+from explain_eval.spatial.places import Places
 
 NO_NODE = -1
 # 32 bytes, so that a search finds all it needs of a node in one cache line.

@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import random
 
-from scoring.dispatch.suite import SUITE as DISPATCH
+from explain_eval.scoring.dispatch.suite import SUITE as DISPATCH
 from tests.loopback import Reply
 
 

@@ -4,13 +4,13 @@ import os
 import subprocess
 import sys
 
-from assets.catalogue import build_catalogue
-from assets.launch import Launch, Selection
-from assets.settings import Settings
-from assets.workspace import Workspace
-from warehouse.views import connect
+from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.launch import Launch, Selection
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.workspace import Workspace
+from explain_eval.warehouse.views import connect
 
-COMMAND = [sys.executable, "-P", "-m", "pipeline.cli"]
+COMMAND = [sys.executable, "-P", "-m", "explain_eval.pipeline.cli"]
 
 
 def cli(*arguments, cwd, env=None, input=""):

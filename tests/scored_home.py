@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 from itertools import count
 
-from warehouse.store import Store, Write
-from warehouse.tables.calls import CALLS, RUNS
-from warehouse.tables.results import RUN_STATISTICS, SCORES
-from warehouse.tables.sets import CURRENT_SETS, SET_CASES, SETS
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.calls import CALLS, RUNS
+from explain_eval.warehouse.tables.results import RUN_STATISTICS, SCORES
+from explain_eval.warehouse.tables.sets import CURRENT_SETS, SET_CASES, SETS
 
 CASES, EDGE_CASES = 24, 6
 

@@ -30,7 +30,9 @@ def test_an_installed_copy_runs_its_suites_and_the_ui_in_an_empty_folder(tmp_pat
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     folder = tmp_path / "empty"
     folder.mkdir()
-    where = subprocess.check_output([python, "-c", "import pipeline; print(pipeline.__file__)"], cwd=folder)
+    where = subprocess.check_output(
+        [python, "-c", "import explain_eval; print(explain_eval.__file__)"], cwd=folder
+    )
     assert where.startswith(bytes(packages))
 
     subprocess.run([program, "init"], cwd=folder, check=True)

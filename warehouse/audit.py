@@ -16,8 +16,8 @@ from typing import Any, BinaryIO
 import orjson
 from filelock import BaseFileLock, Timeout
 
-from warehouse.store import Store, Write
-from warehouse.tables.calls import CALLS
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.calls import CALLS
 
 SEAL_ROWS = 10_000
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
+from explain_eval.warehouse.sql import read_sql
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -50,8 +50,7 @@ class Run:
 
 
 def query(connection: "DuckDBPyConnection", name: str, *parameters: object) -> list[tuple[Any, ...]]:
-    sql = files("warehouse").joinpath("queries", f"{name}.sql").read_text(encoding="utf-8")
-    return connection.execute(sql, parameters).fetchall()
+    return connection.execute(read_sql(f"queries/{name}"), parameters).fetchall()
 
 
 def read_runs(connection: "DuckDBPyConnection") -> list[Run]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from scoring.statistics.intervals import Interval, rate
-from scoring.statistics.paired import Counts, Paired, holm, leader, paired
-from warehouse.choosing import Run, query
+from explain_eval.scoring.statistics.intervals import Interval, rate
+from explain_eval.scoring.statistics.paired import Counts, Paired, holm, leader, paired
+from explain_eval.warehouse.choosing import Run, query
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

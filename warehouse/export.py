@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
 import orjson
 import pyarrow as pa
+
+from explain_eval.warehouse.sql import read_sql
 
 # What a spreadsheet would run as a formula. Text that already has the guard gets another, so that taking
 # one off always gives the text back.
@@ -19,7 +20,7 @@ _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
 
 def export_query(what: str) -> str:
     """SQL that takes `$suite` and `$run`, either of which may be null."""
-    return (files("warehouse") / "queries" / f"export_{what}.sql").read_text(encoding="utf-8")
+    return read_sql(f"queries/export_{what}")
 
 
 def write_csv(batches: pa.RecordBatchReader, file: TextIO) -> None:

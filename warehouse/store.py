@@ -20,9 +20,9 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from intake.errors import UserError
-from warehouse.files import replacing
-from warehouse.schema import Table
+from explain_eval.errors import UserError
+from explain_eval.files import replacing
+from explain_eval.warehouse.schema import Table
 
 FORMAT_VERSION = 1
 RETIRED_SECONDS = 600

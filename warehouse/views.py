@@ -9,16 +9,16 @@ import os
 import re
 import shutil
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from intake.errors import UserError
-from warehouse.audit import seal_abandoned
-from warehouse.files import replacing
-from warehouse.schema import Table
-from warehouse.store import Store
-from warehouse.tables import calls, dispatch, results, search, sets
+from explain_eval.errors import UserError
+from explain_eval.files import replacing
+from explain_eval.warehouse.audit import seal_abandoned
+from explain_eval.warehouse.schema import Table
+from explain_eval.warehouse.sql import read_sql
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables import calls, dispatch, results, search, sets
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -33,7 +33,7 @@ INTERNAL = (
     results.PROGRESS,
     results.ALERTS,
 )
-# Each has a file in sql/, and may use those before it.
+# Each has a file in sql/views, and may use those before it.
 DERIVED = (
     "sets",
     "prompts",
@@ -121,8 +121,8 @@ def _build(path: Path, script: str, views: list[View]) -> None:
 
 
 def _script(home: Path) -> str:
-    stored = _sql("_stored")
-    return _sql("_setup").format(home=_quoted(f"{home}/")) + "".join(
+    stored = read_sql("views/_stored")
+    return read_sql("views/_setup").format(home=_quoted(f"{home}/")) + "".join(
         stored.format(name=table.name) for table in TABLES
     )
 
@@ -141,7 +141,7 @@ def _derived(name: str) -> View:
 
     The other columns take their text from the table of the view's name, else from any table.
     """
-    query = _sql(name)
+    query = read_sql(f"views/{name}")
     doc = query.partition("\n")[0].removeprefix("-- ")
     column_docs = {"stale": "True when its set is no longer the current one."}
     for table in sorted(TABLES, key=lambda table: (table.name == name, f"stored.{table.name}" in query)):
@@ -151,10 +151,6 @@ def _derived(name: str) -> View:
 
 def _column_docs(table: Table) -> dict[str, str]:
     return {column.name: column.doc for column in table.columns}
-
-
-def _sql(name: str) -> str:
-    return (files("warehouse") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
 def _quoted(text: object) -> str:

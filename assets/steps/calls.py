@@ -8,24 +8,24 @@ from pathlib import Path
 
 from filelock import BaseFileLock, Timeout
 
-from assets.graph import Check, Output, Step
-from assets.ledger import editing_ledger, read_ledger
-from assets.planning import AGAIN, plans
-from assets.runs import Plan, Run, requests_of, stored_runs, take_up
-from assets.workspace import Workspace
-from intake.errors import UserError
-from providers.attempts import GRADED, Attempt, Record, Stop
-from providers.batch_state import pending_batches
-from providers.cost import Budget, estimate
-from providers.models import Model
-from providers.requests import Job
-from scoring.baselines import baseline_reply
-from scoring.replies import parse_reply
-from scoring.sets import short_hash
-from warehouse.audit import Journal, journal, seal_abandoned, series_lock
-from warehouse.store import Store
-from warehouse.tables.calls import CALLS
-from warehouse.tables.sets import SET_CASES, SETS
+from explain_eval.assets.graph import Check, Output, Step
+from explain_eval.assets.ledger import editing_ledger, read_ledger
+from explain_eval.assets.run_choice import AGAIN, plans
+from explain_eval.assets.runs import Plan, Run, requests_of, stored_runs, take_up
+from explain_eval.assets.workspace import Workspace
+from explain_eval.errors import UserError
+from explain_eval.providers.attempts import GRADED, Attempt, Record, Stop
+from explain_eval.providers.batch_state import pending_batches
+from explain_eval.providers.cost import Budget, estimate
+from explain_eval.providers.models import Model
+from explain_eval.providers.requests import Job
+from explain_eval.scoring.baselines import baseline_reply
+from explain_eval.scoring.replies import parse_reply
+from explain_eval.scoring.sets import short_hash
+from explain_eval.warehouse.audit import Journal, journal, seal_abandoned, series_lock
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.calls import CALLS
+from explain_eval.warehouse.tables.sets import SET_CASES, SETS
 
 _RUN_COLUMNS = ("run_id", "series_id", "suite", "model", "set_hash")
 COMPLETE = Check("every_case_answered", "No run of this launch is still owed a reply.", blocking=False)
@@ -51,7 +51,7 @@ def calls_step(suite: str, prompts: Step, self_test: Step) -> Step:
         group=f"{suite}_evaluation",
         doc="The audit log: every attempt at a reply. It asks only for what the launch's runs are owed.",
         deps=(prompts, self_test),
-        code=("assets/steps/calls.py", "assets/runs.py", "assets/planning.py", "providers/*.py"),
+        code=("assets/steps/calls.py", "assets/runs.py", "assets/run_choice.py", "providers/*.py"),
         tables=(CALLS,),
         build=build,
         checks=(COMPLETE,),
@@ -126,8 +126,8 @@ def _holding(ws: Workspace, lock: BaseFileLock) -> AbstractContextManager[object
 
 
 def _ask(ws: Workspace, plan: Plan, model: Model, jobs: Sequence[Job], record: Record) -> Stop | None:
-    from providers.batches import BatchBook
-    from providers.calls import get_replies
+    from explain_eval.providers.batches import BatchBook
+    from explain_eval.providers.calls import get_replies
 
     def recorded(batch_id: str) -> set[tuple[str, int]]:
         rows = ws.store.read(CALLS, ["case_id", "repeat"], batch_id=batch_id)

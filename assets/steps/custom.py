@@ -1,21 +1,21 @@
 """The one step that a user's suite needs of its own: its file of snapshots becomes cases."""
 
-from assets.graph import Output, Source, Step, file_hashes
-from assets.steps.sets import Case, draw_source, snapshots_write
-from assets.workspace import Workspace
-from intake.errors import UserError
-from scoring.sets import content_hash
-from warehouse.tables.sets import SNAPSHOTS
+from explain_eval.assets.graph import Output, Source, Step, file_hashes
+from explain_eval.assets.steps.sets import Case, draw_source, snapshots_write
+from explain_eval.assets.workspace import Workspace
+from explain_eval.errors import UserError
+from explain_eval.scoring.sets import content_hash
+from explain_eval.warehouse.tables.sets import SNAPSHOTS
 
 
 def snapshots_step(suite: str) -> Step:
     def files(ws: Workspace) -> object:
-        from scoring.custom.files import source_files
+        from explain_eval.scoring.custom.files import source_files
 
         return file_hashes(source_files(suite, ws.settings.suites[suite], ws.settings.folder))
 
     def build(ws: Workspace) -> Output:
-        from scoring.custom.files import load_cases
+        from explain_eval.scoring.custom.files import load_cases
 
         snapshots = load_cases(suite, ws.settings.suites[suite], ws.settings.folder)
         selection = ws.selection(suite)

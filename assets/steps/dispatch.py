@@ -5,20 +5,20 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 
-from assets.graph import Check, Output, Source, Step, file_hashes
-from assets.steps.sets import Case, draw_source, snapshots_write
-from assets.workspace import Workspace
-from scoring.sets import short_hash
-from solvers import checks
-from solvers.cases import EDGE, pick_cases
-from solvers.generated import generate_prices
-from solvers.market import LeftOutDay, Prices
-from solvers.price_files import price_files, read_prices
-from solvers.results import Backtest
-from solvers.snapshots import SolvedCase, build_snapshots
-from solvers.strategies import backtest
-from warehouse.store import Write
-from warehouse.tables import dispatch as tables
+from explain_eval.assets.graph import Check, Output, Source, Step, file_hashes
+from explain_eval.assets.steps.sets import Case, draw_source, snapshots_write
+from explain_eval.assets.workspace import Workspace
+from explain_eval.intake.prices.files import price_files, read_prices
+from explain_eval.intake.prices.market import LeftOutDay, Prices
+from explain_eval.scoring.sets import short_hash
+from explain_eval.solvers import checks
+from explain_eval.solvers.cases import EDGE, pick_cases
+from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.results import Backtest
+from explain_eval.solvers.snapshots import SolvedCase, build_snapshots
+from explain_eval.solvers.strategies import backtest
+from explain_eval.warehouse.store import Write
+from explain_eval.warehouse.tables import dispatch as tables
 
 SUITE = "dispatch"
 _CODE = ("assets/steps/dispatch.py", "solvers/*.py", "solvers/*.csv", "warehouse/tables/dispatch.py")
@@ -148,7 +148,7 @@ PRICES = Step(
     group=SUITE,
     doc="Market prices by interval, for complete days alone. The other days are listed, never filled in.",
     deps=(PRICE_FILES,),
-    code=(*_CODE, "intake/*.py"),
+    code=(*_CODE, "intake/**/*.py"),
     tables=(tables.PRICES, tables.LEFT_OUT_DAYS),
     build=_build_prices,
     checks=(

@@ -6,22 +6,22 @@ import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from http.client import HTTPException
 
-from assets.graph import Check, Output, Step, code_hash
-from assets.planning import model_name
-from assets.runs import Run, stored_runs
-from assets.steps.score_rows import Row
-from assets.steps.scores import outdated, progress_write, recorded_bases
-from assets.steps.statistics import paired_columns
-from assets.workspace import Workspace
-from scoring.sets import short_hash
-from scoring.statistics.nightly import nightly
-from scoring.statistics.paired import paired
-from warehouse.choosing import read_runs
-from warehouse.comparing import read_results
-from warehouse.schema import utc_now
-from warehouse.store import Store, Write
-from warehouse.tables.results import ALERTS, BASELINE_PINS, REFERENCE_HISTORY, RUN_STATISTICS
-from warehouse.views import connect
+from explain_eval.assets.graph import Check, Output, Step, code_hash
+from explain_eval.assets.run_choice import model_name
+from explain_eval.assets.runs import Run, stored_runs
+from explain_eval.assets.steps.score_rows import Row
+from explain_eval.assets.steps.scores import outdated, progress_write, recorded_bases
+from explain_eval.assets.steps.statistics import paired_columns
+from explain_eval.assets.workspace import Workspace
+from explain_eval.scoring.sets import short_hash
+from explain_eval.scoring.statistics.nightly import nightly
+from explain_eval.scoring.statistics.paired import paired
+from explain_eval.warehouse.choosing import read_runs
+from explain_eval.warehouse.comparing import read_results
+from explain_eval.warehouse.schema import utc_now
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.results import ALERTS, BASELINE_PINS, REFERENCE_HISTORY, RUN_STATISTICS
+from explain_eval.warehouse.views import connect
 
 _CODE = ("assets/steps/reference.py", "scoring/statistics/*.py")
 _WEBHOOK_TIMEOUT_S = 10

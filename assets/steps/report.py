@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from assets.graph import Output, Step, code_hash
-from assets.workspace import Workspace
-from scoring.sets import short_hash
-from warehouse.store import Stamp
+from explain_eval.assets.graph import Output, Step, code_hash
+from explain_eval.assets.workspace import Workspace
+from explain_eval.scoring.sets import short_hash
+from explain_eval.warehouse.store import Stamp
 
-_CODE = tuple(f"warehouse/report/**/*.{kind}" for kind in ("py", "sql", "html", "css", "js"))
+_CODE = ("warehouse/sql/report/*.sql", *(f"report/**/*.{kind}" for kind in ("py", "html", "css", "js")))
 
 
 def report_step(results: Sequence[Step]) -> Step:
@@ -30,7 +30,7 @@ def report_path(ws: Workspace) -> Path | None:
 
 
 def _build(ws: Workspace) -> Output:
-    from warehouse.report.build import write_report
+    from explain_eval.report.build import write_report
 
     if (stamp := _stamp(ws)) is None:
         inputs = _inputs(ws)

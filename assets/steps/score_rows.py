@@ -5,8 +5,8 @@ from typing import Any
 
 import orjson
 
-from scoring.suite import Claim, Snapshot, Suite
-from scoring.verdicts import score_reply
+from explain_eval.scoring.suite import Claim, Snapshot, Suite
+from explain_eval.scoring.verdicts import score_reply
 
 Row = dict[str, Any]
 
@@ -34,7 +34,7 @@ def score_rows(suite: Suite, calls: Sequence[tuple[Row, Snapshot]]) -> tuple[lis
 
 
 def _claims_json(claims: Sequence[Claim]) -> str:
-    by_field: dict[str, list[tuple[int, int, str]]] = {}
-    for field, start, end, status in claims:
-        by_field.setdefault(field, []).append((start, end, status))
+    by_field: dict[str, list[list[object]]] = {}
+    for field, *rest in claims:
+        by_field.setdefault(field, []).append(list(rest))
     return orjson.dumps(by_field).decode()

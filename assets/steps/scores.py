@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
-from assets.graph import Fact, Output, Source, Step, code_hash
-from assets.parallel import chunks, spread
-from assets.runs import Run, requests_of, stored_runs
-from assets.settings import BUILT_IN_SUITES
-from assets.steps.score_rows import Row, score_rows
-from assets.steps.sets import read_set
-from assets.steps.sets import set_hash as current_hash
-from assets.workspace import Workspace
-from scoring.sets import short_hash
-from scoring.suite import Snapshot
-from warehouse.store import Store, Write
-from warehouse.tables.calls import CALLS
-from warehouse.tables.results import FINDINGS, PROGRESS, SCORES
-from warehouse.tables.sets import SET_CASES, SETS
+from explain_eval.assets.graph import Fact, Output, Source, Step, code_hash
+from explain_eval.assets.parallel import chunks, spread
+from explain_eval.assets.runs import Run, requests_of, stored_runs
+from explain_eval.assets.settings import BUILT_IN_SUITES
+from explain_eval.assets.steps.score_rows import Row, score_rows
+from explain_eval.assets.steps.sets import read_set
+from explain_eval.assets.steps.sets import set_hash as current_hash
+from explain_eval.assets.workspace import Workspace
+from explain_eval.scoring.sets import short_hash
+from explain_eval.scoring.suite import Snapshot
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.calls import CALLS
+from explain_eval.warehouse.tables.results import FINDINGS, PROGRESS, SCORES
+from explain_eval.warehouse.tables.sets import SET_CASES, SETS
 
 _CODE = ("assets/steps/score*.py",)
 _CHUNK = 250

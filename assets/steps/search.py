@@ -1,13 +1,13 @@
 """The search suite's own steps: point files to k-d trees to traces."""
 
-from assets.graph import Check, Output, Source, Step, file_hashes
-from assets.steps.sets import Case, draw_source, snapshots_write
-from assets.workspace import Workspace
-from scoring.sets import short_hash
-from spatial.places import Places
-from spatial.point_files import point_files, read_points
-from warehouse.store import Write
-from warehouse.tables import search as tables
+from explain_eval.assets.graph import Check, Output, Source, Step, file_hashes
+from explain_eval.assets.steps.sets import Case, draw_source, snapshots_write
+from explain_eval.assets.workspace import Workspace
+from explain_eval.scoring.sets import short_hash
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.point_files import point_files, read_points
+from explain_eval.warehouse.store import Write
+from explain_eval.warehouse.tables import search as tables
 
 SUITE = "search"
 _CODE = ("assets/steps/search.py", "spatial/*.py", "spatial/*.csv", "warehouse/tables/search.py")
@@ -21,9 +21,9 @@ def _point_files(ws: Workspace) -> object:
 
 
 def _build_orders(ws: Workspace) -> Output:
-    from spatial.generated import generate_places
-    from spatial.orders import insertion_orders
-    from spatial.tables import orders_table
+    from explain_eval.spatial.generated import generate_places
+    from explain_eval.spatial.orders import insertion_orders
+    from explain_eval.spatial.tables import orders_table
 
     folder = ws.data_folder(SUITE, "points")
     supplied = read_points(folder, ws.settings.points) if folder else {"original": generate_places()}
@@ -39,14 +39,14 @@ def _build_orders(ws: Workspace) -> Output:
 
 
 def _read_orders(ws: Workspace) -> dict[str, Places]:
-    from spatial.tables import orders_from_table
+    from explain_eval.spatial.tables import orders_from_table
 
     return ws.once(("orders",), lambda: orders_from_table(ws.read(ORDERS, tables.POINTS)))
 
 
 def _build_trees(ws: Workspace) -> Output:
-    from spatial.tables import trees_table
-    from spatial.tree import build_trees
+    from explain_eval.spatial.tables import trees_table
+    from explain_eval.spatial.tree import build_trees
 
     trees = build_trees(_read_orders(ws))
     depths = {f"depth_{order}": int(tree.nodes["depth"].max()) for order, tree in trees.items()}
@@ -54,11 +54,11 @@ def _build_trees(ws: Workspace) -> Output:
 
 
 def _build_traces(ws: Workspace) -> Output:
-    from spatial.checks import against_brute_force
-    from spatial.queries import pick_queries
-    from spatial.snapshots import build_snapshot
-    from spatial.tables import cases_table, steps_table, trees_from_table
-    from spatial.traces import trace_queries
+    from explain_eval.spatial.checks import against_brute_force
+    from explain_eval.spatial.queries import pick_queries
+    from explain_eval.spatial.snapshots import build_snapshot
+    from explain_eval.spatial.tables import cases_table, steps_table, trees_from_table
+    from explain_eval.spatial.traces import trace_queries
 
     orders, selection = _read_orders(ws), ws.selection(SUITE)
     queries = pick_queries(orders, selection.cases, selection.seed or 0)

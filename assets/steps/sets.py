@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from assets.graph import Check, Output, Source, Step
-from assets.parallel import chunks, spread
-from assets.workspace import Workspace
-from intake.errors import UserError
-from scoring.sets import CaseSet
-from scoring.suite import Snapshot, compact_json
-from warehouse.store import Write
-from warehouse.tables.sets import CURRENT_SETS, SELF_TEST, SET_CASES, SETS, SNAPSHOTS
+from explain_eval.assets.graph import Check, Output, Source, Step
+from explain_eval.assets.parallel import chunks, spread
+from explain_eval.assets.workspace import Workspace
+from explain_eval.errors import UserError
+from explain_eval.scoring.sets import CaseSet
+from explain_eval.scoring.suite import Snapshot, compact_json
+from explain_eval.warehouse.store import Write
+from explain_eval.warehouse.tables.sets import CURRENT_SETS, SELF_TEST, SET_CASES, SETS, SNAPSHOTS
 
 MAX_PROMPT_BYTES = 1_000_000
 GENERATED_CREDIT = "Generated sample, not real data."
@@ -96,7 +96,7 @@ def prompts_step(suite: str, snapshots: Step, render_code: tuple[str, ...]) -> S
 
 def self_test_step(suite: str, prompts: Step, scorer: Source) -> Step:
     def build(ws: Workspace) -> Output:
-        from scoring.self_test import self_test
+        from explain_eval.scoring.self_test import self_test
 
         cases = current_set(ws, prompts)
         shared = {"suite": suite, "set_hash": cases.hash, "scorer_version": ws.suite(suite).version}

@@ -3,22 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from assets.graph import Output, Step, code_hash
-from assets.runs import Run, stored_runs
-from assets.steps.score_rows import Row
-from assets.steps.scores import outdated, progress_write, recorded_bases
-from assets.workspace import Workspace
-from scoring.sets import short_hash
-from scoring.statistics.bootstrap import mean_count, median_latency
-from scoring.statistics.intervals import rate
-from scoring.statistics.paired import Counts, Paired
-from scoring.suite import Suite
-from warehouse.choosing import read_runs
-from warehouse.comparing import compare_pairs, read_results
-from warehouse.store import Store, Write
-from warehouse.tables.results import BREAKDOWNS, COMPARISONS, RUN_STATISTICS, SCORES
-from warehouse.tables.sets import SET_CASES
-from warehouse.views import connect
+from explain_eval.assets.graph import Output, Step, code_hash
+from explain_eval.assets.runs import Run, stored_runs
+from explain_eval.assets.steps.score_rows import Row
+from explain_eval.assets.steps.scores import outdated, progress_write, recorded_bases
+from explain_eval.assets.workspace import Workspace
+from explain_eval.scoring.sets import short_hash
+from explain_eval.scoring.statistics.bootstrap import mean_count, median_latency
+from explain_eval.scoring.statistics.intervals import rate
+from explain_eval.scoring.statistics.paired import Counts, Paired
+from explain_eval.scoring.suite import Suite
+from explain_eval.warehouse.choosing import read_runs
+from explain_eval.warehouse.comparing import compare_pairs, read_results
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.results import BREAKDOWNS, COMPARISONS, RUN_STATISTICS, SCORES
+from explain_eval.warehouse.tables.sets import SET_CASES
+from explain_eval.warehouse.views import connect
 
 _CODE = ("assets/steps/statistics.py", "scoring/statistics/*.py")
 _SCORE_COLUMNS = (

@@ -16,10 +16,10 @@ from typing import Any
 
 import orjson
 
-from scoring.baselines import FAULTY_SHARE
-from scoring.dispatch.suite import SUITE as DISPATCH
-from scoring.search.suite import SUITE as SEARCH
-from scoring.suite import Snapshot, Suite
+from explain_eval.scoring.baselines import FAULTY_SHARE
+from explain_eval.scoring.dispatch.suite import SUITE as DISPATCH
+from explain_eval.scoring.search.suite import SUITE as SEARCH
+from explain_eval.scoring.suite import Snapshot, Suite
 
 _SUITES = {suite.prompt: suite for suite in (DISPATCH, SEARCH)}
 _ASIDES = [

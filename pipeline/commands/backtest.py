@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from intake.errors import UserError
-from pipeline.commands.options import SettingsOption
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.options import SettingsOption
 
 if TYPE_CHECKING:
-    from solvers.battery import Battery, Solver, Strategy
-    from solvers.market import Prices
-    from solvers.price_files import PriceHistory
+    from explain_eval.intake.prices.files import PriceHistory
+    from explain_eval.intake.prices.market import Prices
+    from explain_eval.solvers.battery import Battery, Solver, Strategy
 
 _LISTED_DAYS = 10
 _tell = partial(typer.echo, err=True)
@@ -67,8 +67,8 @@ def backtest(
 
     Revenue is before fixed O&M. Flags outrank the settings file.
     """
-    from assets.settings import load_settings, with_changes
-    from solvers.price_files import read_history
+    from explain_eval.assets.settings import load_settings, with_changes
+    from explain_eval.intake.prices.files import read_history
 
     place = "backtest"
     chosen = with_changes(load_settings(settings), place, solver=solver)
@@ -110,7 +110,7 @@ def backtest(
 
 
 def _strategies(names: list[str] | None) -> list[Strategy]:
-    from solvers.battery import STRATEGIES
+    from explain_eval.solvers.battery import STRATEGIES
 
     for name in names or ():
         if name not in STRATEGIES:
@@ -122,7 +122,7 @@ def _revenue_lines(
     prices: Prices, battery: Battery, strategies: Sequence[Strategy], solver: Solver
 ) -> Iterator[str]:
     """CSV in date order. HiGHS is slow enough to go day by day, so that rows appear as they are solved."""
-    from solvers.strategies import backtest as solve
+    from explain_eval.solvers.strategies import backtest as solve
 
     batches = [[date] for date in prices.dates.tolist()] if solver == "highs" else [None]
     for dates in batches:
@@ -139,7 +139,7 @@ def _revenue_lines(
 
 
 def _price_notes(history: PriceHistory, prices: Prices) -> Iterator[str]:
-    from solvers.market import UNNAMED_CURRENCY
+    from explain_eval.intake.prices.market import UNNAMED_CURRENCY
 
     currency = "an unnamed currency" if prices.currency == UNNAMED_CURRENCY else prices.currency
     yield (
@@ -161,7 +161,7 @@ def _price_notes(history: PriceHistory, prices: Prices) -> Iterator[str]:
 
 
 def _strategy_notes(prices: Prices, strategies: Sequence[Strategy]) -> Iterator[str]:
-    from solvers.strategies import has_yesterday, training_days
+    from explain_eval.solvers.strategies import has_yesterday, training_days
 
     if "time_of_day" in strategies:
         trained = prices.dates[training_days(prices)]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 
 def baseline(
@@ -12,12 +12,12 @@ def baseline(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Pin the run that later reference runs of its model and set are held to."""
-    from intake.errors import UserError
-    from warehouse.choosing import LIST_RUNS, read_runs
-    from warehouse.schema import utc_now
-    from warehouse.store import Store, Write
-    from warehouse.tables.results import BASELINE_PINS
-    from warehouse.views import connect
+    from explain_eval.errors import UserError
+    from explain_eval.warehouse.choosing import LIST_RUNS, read_runs
+    from explain_eval.warehouse.schema import utc_now
+    from explain_eval.warehouse.store import Store, Write
+    from explain_eval.warehouse.tables.results import BASELINE_PINS
+    from explain_eval.warehouse.views import connect
 
     with connect(home) as connection:
         run = next((run for run in read_runs(connection) if run.run_id == run_id), None)

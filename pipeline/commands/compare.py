@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from intake.errors import UserError
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
-from pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
 
 
 def compare(
@@ -27,9 +27,9 @@ def compare(
     Exits 0 when done or the gate passed, 1 when the gate failed, 2 on an error, and 3 when a gated run is
     incomplete.
     """
-    from pipeline.summary import summarise
-    from pipeline.summary_text import print_summary
-    from warehouse.choosing import require_comparable
+    from explain_eval.pipeline.summary import summarise
+    from explain_eval.pipeline.summary_text import print_summary
+    from explain_eval.warehouse.choosing import require_comparable
 
     gate = Gate(min_rate, baseline)
     summary = summarise(home, names or (), gate, suite=suite, across_prompts=across_prompts)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 _BATCH_ROWS = 2_000
 
@@ -39,11 +39,11 @@ def export(
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
     """Write the audit log, the scores or the set as CSV, JSON Lines or Parquet."""
-    from intake.errors import UserError
-    from warehouse.choosing import LIST_RUNS, read_runs
-    from warehouse.export import export_query, write_csv, write_json_lines, write_parquet
-    from warehouse.files import replacing
-    from warehouse.views import connect
+    from explain_eval.errors import UserError
+    from explain_eval.files import replacing
+    from explain_eval.warehouse.choosing import LIST_RUNS, read_runs
+    from explain_eval.warehouse.export import export_query, write_csv, write_json_lines, write_parquet
+    from explain_eval.warehouse.views import connect
 
     ending = file_format or (output.suffix.removeprefix(".").lower() if output else Format.csv)
     if ending not in list(Format):

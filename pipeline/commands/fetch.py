@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from intake import sources
-from intake.errors import UserError
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.errors import UserError
+from explain_eval.intake import sources
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 
 def fetch(
@@ -40,7 +40,7 @@ def fetch(
 
     They go to HOME/data, which `run` then uses. Files already there are kept.
     """
-    from intake.fetch import MANIFEST, fetch_sources
+    from explain_eval.intake.fetch import MANIFEST, fetch_sources
 
     region = region.upper()
     wanted = sources.aemo_prices(aemo_url, region, _months(first, last))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
 
 _SETTINGS = "explain-eval.toml"
 _FILES = (_SETTINGS, "invoice/prompt.md", "invoice/schema.json", "invoice/snapshots.jsonl", "invoice/hook.py")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
-from pipeline.gate import JsonOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
+from explain_eval.pipeline.gate import JsonOption
 
 if TYPE_CHECKING:
-    from pipeline.planning import Plan
+    from explain_eval.pipeline.sizing import Plan
 
 
 def plan(
@@ -42,10 +42,10 @@ def plan(
     settings_file: SettingsOption = None,
 ) -> None:
     """Say how many cases a difference needs, and what they would cost. Calls no model."""
-    from assets.settings import load_settings
-    from pipeline.planning import Question, make_plans
-    from providers.models import resolve_model
-    from scoring.baselines import BASELINES
+    from explain_eval.assets.settings import load_settings
+    from explain_eval.pipeline.sizing import Question, make_plans
+    from explain_eval.providers.models import resolve_model
+    from explain_eval.scoring.baselines import BASELINES
 
     question = Question(difference, power, rate, disagreement)
     settings = load_settings(settings_file)

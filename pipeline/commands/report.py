@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 
 def report(
@@ -15,7 +15,7 @@ def report(
 
     It is one file that opens offline and can be mailed.
     """
-    from warehouse.report.build import write_report
+    from explain_eval.report.build import write_report
 
     path = write_report(home)
     typer.echo(path)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 
 def review(
@@ -17,9 +17,9 @@ def review(
     show: Annotated[bool, typer.Option("--open", help="Also open it in a browser.")] = False,
 ) -> None:
     """Serve the report on this machine, with controls to uphold or overrule each verdict."""
-    from warehouse.report.build import write_report
-    from warehouse.report.server import listen, review_app, serve
-    from warehouse.views import connect
+    from explain_eval.report.build import write_report
+    from explain_eval.report.server import listen, review_app, serve
+    from explain_eval.warehouse.views import connect
 
     # Refuses a home with no results now, and not at the first request.
     connect(home).close()

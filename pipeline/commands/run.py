@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
-from pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
+from explain_eval.pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
 
 
 def run(
@@ -64,12 +64,12 @@ def run(
     An unfinished run continues, and a finished one is left alone. Exits 0 when done, 1 when the gate
     failed, 2 on an error, and 3 when some replies could not be graded.
     """
-    from assets.launch import Launch
-    from assets.settings import load_settings, validated, with_changes
-    from assets.workspace import Workspace
-    from intake.errors import UserError
-    from pipeline.main_job import MainJob
-    from pipeline.progress import TerminalProgress
+    from explain_eval.assets.launch import Launch
+    from explain_eval.assets.settings import load_settings, validated, with_changes
+    from explain_eval.assets.workspace import Workspace
+    from explain_eval.errors import UserError
+    from explain_eval.pipeline.main_job import MainJob
+    from explain_eval.pipeline.progress import TerminalProgress
 
     gate, settings, place = Gate(min_rate, baseline), load_settings(settings_file), "In the options"
     suites = list(dict.fromkeys(suite or settings.suite_names))

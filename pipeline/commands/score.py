@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from intake.errors import UserError
-from pipeline.commands.options import ERROR_EXIT, SettingsOption
-from pipeline.terminal import note
-from scoring.suite import Suite
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.options import ERROR_EXIT, SettingsOption
+from explain_eval.pipeline.terminal import note
+from explain_eval.scoring.suite import Suite
 
 if TYPE_CHECKING:
-    from assets.settings import Settings
+    from explain_eval.assets.settings import Settings
 
 Scored = tuple[int, dict[str, Any] | UserError]
 
@@ -39,7 +39,7 @@ def score(
     Prints a JSON line for each, with id, passed, checks and findings. A line that cannot be scored is
     reported with its number; the others are still scored, and the exit code is 2.
     """
-    from assets.settings import load_settings
+    from explain_eval.assets.settings import load_settings
 
     scored = passed = bad = 0
     for number, result in _results(file, load_settings(settings_file)):
@@ -57,7 +57,7 @@ def score(
 
 def _results(file: Iterable[bytes], settings: "Settings") -> Iterator[Scored]:
     """In the file's order. A short file is done before other processes could have started."""
-    from assets.parallel import FEWEST_REPLIES, chunks, in_processes
+    from explain_eval.assets.parallel import FEWEST_REPLIES, chunks, in_processes
 
     lines = ((number, line) for number, line in enumerate(file, start=1) if line.strip())
     yield from _score_lines(settings, islice(lines, FEWEST_REPLIES))
@@ -67,7 +67,7 @@ def _results(file: Iterable[bytes], settings: "Settings") -> Iterator[Scored]:
 
 
 def _score_lines(settings: "Settings", lines: Iterable[tuple[int, bytes]]) -> Iterator[Scored]:
-    from assets.suites import load_suite
+    from explain_eval.assets.suites import load_suite
 
     suite_named = cache(partial(load_suite, settings))
     for number, line in lines:
@@ -96,7 +96,7 @@ def _read_line(line: bytes) -> Mapping[str, Any]:
 def _score_line(
     entry: Mapping[str, Any], suite_named: Callable[[str], Suite], own_suites: Sequence[str]
 ) -> dict[str, Any]:
-    from scoring.verdicts import score_reply
+    from explain_eval.scoring.verdicts import score_reply
 
     suite = suite_named(str(entry.get("suite") or _infer_suite(entry["snapshot"], own_suites)))
     try:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption
 
 TABLE_ROWS = 10_000
 _BATCH_ROWS = 2_000
@@ -26,10 +26,10 @@ def sql(
     import duckdb
     import pyarrow as pa
 
-    from intake.errors import UserError
-    from pipeline.terminal import note, print_table
-    from warehouse.export import as_text, rows_of, write_csv
-    from warehouse.views import connect
+    from explain_eval.errors import UserError
+    from explain_eval.pipeline.terminal import note, print_table
+    from explain_eval.warehouse.export import as_text, rows_of, write_csv
+    from explain_eval.warehouse.views import connect
 
     try:
         with connect(home) as connection:

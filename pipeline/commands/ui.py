@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
 
 _HOST = "127.0.0.1"
 
@@ -19,12 +19,12 @@ def ui(
     settings_file: SettingsOption = None,
 ) -> None:
     """Start the Dagster UI and its daemon, on the same results and history as `run`."""
-    from assets.settings import load_settings
-    from intake.errors import UserError
-    from pipeline.definitions import build_defs
-    from pipeline.executors import require_services
-    from pipeline.instance import dagster_home
-    from pipeline.terminal import note
+    from explain_eval.assets.settings import load_settings
+    from explain_eval.errors import UserError
+    from explain_eval.pipeline.definitions import build_defs
+    from explain_eval.pipeline.executors import require_services
+    from explain_eval.pipeline.instance import dagster_home
+    from explain_eval.pipeline.terminal import note
 
     # Mistakes in the settings are easier to read here than in a code location's stack trace.
     build_defs(home, settings_file)
@@ -46,7 +46,7 @@ def ui(
     note(f"Starting the Dagster UI at http://{_HOST}:{port}/asset-groups. Ctrl-C stops it.")
     # The command that supersedes `dagster dev` wants a project folder, which an installed wheel lacks.
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
-    location = ["--module-name", "pipeline.definitions", "--working-directory", str(instance)]
+    location = ["--module-name", "explain_eval.pipeline.definitions", "--working-directory", str(instance)]
     server = ["--host", _HOST, "--port", str(port), "--log-level", "error"]
     # Started in the background, we inherit an ignored SIGINT, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

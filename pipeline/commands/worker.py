@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
+from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
 
 
 def worker(
@@ -22,9 +22,9 @@ def worker(
 
     Ctrl-C or SIGTERM stops it once its steps are done.
     """
-    from assets.settings import load_settings
-    from intake.errors import UserError
-    from pipeline.executors import require_services
+    from explain_eval.assets.settings import load_settings
+    from explain_eval.errors import UserError
+    from explain_eval.pipeline.executors import require_services
 
     workers = load_settings(settings_file).workers
     if workers is None:
@@ -39,5 +39,7 @@ def worker(
     node = f"{name or os.getpid()}@{socket.gethostname()}"
     arguments = [str(home.resolve()), workers.broker_url_env, node, str(steps)]
     os.execve(
-        sys.executable, [sys.executable, "-P", "-m", "pipeline.worker_process", *arguments], environment
+        sys.executable,
+        [sys.executable, "-P", "-m", "explain_eval.pipeline.worker_process", *arguments],
+        environment,
     )

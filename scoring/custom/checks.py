@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from intake.errors import UserError
-from scoring.custom.settings import SuiteSettings
-from scoring.reading.dates import Date
-from scoring.reading.figures import Figure
-from scoring.reading.grounding import Grounds, ground_texts
-from scoring.reading.length import check_length
-from scoring.reading.mentions import Mention, find_mentions
-from scoring.replies import texts_of
-from scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
+from explain_eval.errors import UserError
+from explain_eval.scoring.custom.settings import SuiteSettings
+from explain_eval.scoring.reading.dates import Date
+from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.grounding import Grounds, ground_texts
+from explain_eval.scoring.reading.length import check_length
+from explain_eval.scoring.reading.mentions import Mention, find_mentions
+from explain_eval.scoring.replies import texts_of
+from explain_eval.scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
 _MISSING = object()
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import orjson
 
-from intake.errors import UserError
-from scoring.custom.checks import snapshot_problems
-from scoring.custom.schema import Schema, check_schema
-from scoring.custom.settings import SuiteSettings
-from scoring.suite import Snapshot
+from explain_eval.errors import UserError
+from explain_eval.scoring.custom.checks import snapshot_problems
+from explain_eval.scoring.custom.schema import Schema, check_schema
+from explain_eval.scoring.custom.settings import SuiteSettings
+from explain_eval.scoring.suite import Snapshot
 
 MAX_NESTING = 32
 # No model's context holds more than this of one prompt, schema or snapshot.

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from intake.errors import UserError
-from scoring.suite import Fault, Finding, Judgement, Reply, Snapshot, Suite
+from explain_eval.errors import UserError
+from explain_eval.scoring.suite import Fault, Finding, Judgement, Reply, Snapshot, Suite
 
 Check = Callable[[Reply, Snapshot], Iterable[Finding] | None]
 
@@ -90,7 +90,7 @@ def _with_sound_findings(
                     f"{file}: a check gave {finding!r:.60}; give a Finding that names one of "
                     f"{', '.join(suite.checks)}."
                 )
-            if tuple(map(type, astuple(finding))) != (str, str, str, int, int, str, str):
+            if tuple(map(type, astuple(finding))) != (str, str, str, int, int, str, str, str):
                 raise UserError(
                     f"{file}: in {finding!r:.200}, make start and end integers, and the rest text."
                 )

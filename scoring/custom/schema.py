@@ -6,7 +6,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from intake.errors import UserError
+from explain_eval.errors import UserError
 
 Schema = Mapping[str, Any]
 

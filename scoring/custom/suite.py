@@ -3,14 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from intake.errors import UserError
-from scoring.custom.checks import check_names, judge
-from scoring.custom.files import read_prompt, read_schema, read_text, suite_folder
-from scoring.custom.hook import extended
-from scoring.custom.schema import has_field
-from scoring.custom.settings import SuiteSettings
-from scoring.suite import Suite
-from scoring.version import scorer_version
+from explain_eval.errors import UserError
+from explain_eval.scoring.custom.checks import check_names, judge
+from explain_eval.scoring.custom.files import read_prompt, read_schema, read_text, suite_folder
+from explain_eval.scoring.custom.hook import extended
+from explain_eval.scoring.custom.schema import has_field
+from explain_eval.scoring.custom.settings import SuiteSettings
+from explain_eval.scoring.suite import Suite
+from explain_eval.scoring.version import scorer_version
 
 _CHECK_SETTINGS = {"grounded", "min_words", "max_words", "equal", "stated"}
 

@@ -1,17 +1,17 @@
 """Sums, prices, energy and shares: each is supported if some fact of its size meets no objection."""
 
-from scoring.dispatch.blocks import check_range_ends, object_to_block
-from scoring.dispatch.derived import is_derived
-from scoring.dispatch.facts import Fact
-from scoring.dispatch.incidental import is_incidental
-from scoring.dispatch.labels import object_to_label
-from scoring.dispatch.passage import Objection, Passage
-from scoring.dispatch.signs import object_to_sign
-from scoring.dispatch.strategies import object_to_strategy
-from scoring.dispatch.wording import Wording, wording_of
-from scoring.reading.figures import Figure
-from scoring.reading.grounding import is_everyday_wording
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.blocks import check_range_ends, object_to_block
+from explain_eval.scoring.dispatch.derived import is_derived
+from explain_eval.scoring.dispatch.facts import Fact
+from explain_eval.scoring.dispatch.incidental import is_incidental
+from explain_eval.scoring.dispatch.labels import object_to_label
+from explain_eval.scoring.dispatch.passage import Objection, Passage
+from explain_eval.scoring.dispatch.signs import object_to_sign
+from explain_eval.scoring.dispatch.strategies import object_to_strategy
+from explain_eval.scoring.dispatch.wording import Wording, wording_of
+from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.grounding import is_everyday_wording
+from explain_eval.scoring.reading.vocabulary import has
 
 # In the order in which a reader settles them. The sign is last, as it means little for the wrong fact.
 _OBJECTORS = (object_to_label, object_to_strategy, object_to_block, object_to_sign)
@@ -29,10 +29,10 @@ def check_amount(passage: Passage, at: int) -> None:
 
     if passage.accepted[at]:
         said_of_something = any(fact.trade or fact.topic.hints & words.near for fact in passage.accepted[at])
-        passage.mark(at, "supported" if said_of_something else "present")
+        passage.mark(at, "supported" if said_of_something else "unchecked")
         check_range_ends(passage, words)
     elif is_incidental(passage, words) or is_derived(passage, words):
-        passage.mark(at, "present")
+        passage.mark(at, "unchecked")
     elif objections:
         _report(passage, at, {fact: objection for fact, objection in objections.items() if objection})
     else:

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from scoring.dispatch.facts import Trade
-from scoring.dispatch.passage import Passage
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.facts import Trade
+from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 ITEM_EDGE = "divide more less than"
 

@@ -3,19 +3,19 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from scoring.dispatch.amounts import check_amount, states_revenue
-from scoring.dispatch.comparisons import check_comparisons
-from scoring.dispatch.counts import check_counts
-from scoring.dispatch.day import read_day
-from scoring.dispatch.facts import SIDE_NAMES, Facts, facts_of
-from scoring.dispatch.passage import FIELD_SIDES, Passage
-from scoring.dispatch.qualities import check_qualities
-from scoring.dispatch.rankings import check_ranks
-from scoring.dispatch.strategies import check_own_strategy
-from scoring.dispatch.times import check_times
-from scoring.reading.dates import Date
-from scoring.reading.length import check_length
-from scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
+from explain_eval.scoring.dispatch.amounts import check_amount, states_revenue
+from explain_eval.scoring.dispatch.comparisons import check_comparisons
+from explain_eval.scoring.dispatch.counts import check_counts
+from explain_eval.scoring.dispatch.day import read_day
+from explain_eval.scoring.dispatch.facts import SIDE_NAMES, Facts, facts_of
+from explain_eval.scoring.dispatch.passage import FIELD_SIDES, Passage
+from explain_eval.scoring.dispatch.qualities import check_qualities
+from explain_eval.scoring.dispatch.rankings import check_ranks
+from explain_eval.scoring.dispatch.strategies import check_own_strategy
+from explain_eval.scoring.dispatch.times import check_times
+from explain_eval.scoring.reading.dates import Date
+from explain_eval.scoring.reading.length import check_length
+from explain_eval.scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
 CHECKS = ("grounded", "charging_times", "selling_times", "revenue_stated", "length", "attributed")
 FIELDS = ("headline", "charging", "selling", "economics", "comparison")

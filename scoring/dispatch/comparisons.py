@@ -1,11 +1,11 @@
 """Comparisons. One is contradicted only if it is false on every reading of its two sides."""
 
-from scoring.dispatch.anchors import in_part_of_day, trades_described, trades_meant
-from scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact
-from scoring.dispatch.passage import Passage
-from scoring.dispatch.rankings import strategies_compared
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.anchors import in_part_of_day, trades_described, trades_meant
+from explain_eval.scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact
+from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.dispatch.rankings import strategies_compared
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 _SIDE_EDGE = "divide more less pause"
 _SIDE_WORDS = {BUY: "buy cost was_paid inward", SELL: "sell income outward"}

@@ -1,11 +1,11 @@
 """Counts of blocks, cycles and negative prices, in digits or in words."""
 
-from scoring.dispatch.day import write_number
-from scoring.dispatch.facts import BUY, SELL, SIDE_NAMES
-from scoring.dispatch.passage import Passage
-from scoring.reading.figures import Figure
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.day import write_number
+from explain_eval.scoring.dispatch.facts import BUY, SELL, SIDE_NAMES
+from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 _NOUNS = "blocks block ~deals deal cycles intervals strategies"
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
@@ -42,12 +42,12 @@ def _check_count_word(passage: Passage, at: int, figure: Figure) -> None:
 def _check_number(passage: Passage, at: int, figure: Figure) -> bool:
     noun = _noun_counted(passage, at) if figure.value <= _LARGEST_COUNT else None
     if noun and _is_a_bound(passage, at, figure):
-        passage.mark(at, "present")
+        passage.mark(at, "unchecked")
         return True
     if noun is None or (figure.value % 1 and not passage.has(noun, "cycles times")):
         return False
     if passage.has(noun, "times") and passage.has(noun + 1, "ratio definite more less"):
-        passage.mark(at, "present")  # "Three times as much"
+        passage.mark(at, "unchecked")  # "Three times as much"
     elif passage.has(noun, "cycles") or (passage.has(noun, "times") and "cycles" in passage.near(at)):
         _check_cycles(passage, at, figure)
     elif _counts_negative_prices(passage, at, noun):
@@ -109,9 +109,9 @@ def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
         and figure.value < day.totals.cycles
         and (has(near, "turn part clock each would") or "second_one" in passage.sentence_tags(at))
     ):
-        passage.mark(at, "present")  # "One cycle in the morning"
+        passage.mark(at, "unchecked")  # "One cycle in the morning"
     elif figure.value == rounds < 2 * day.totals.cycles and "full" not in near and not figure.hedge:
-        passage.mark(at, "present")  # Each charge with its sale may be called a cycle.
+        passage.mark(at, "unchecked")  # Each charge with its sale may be called a cycle.
     else:
         passage.contradict("wrong_count", at, f"the battery did {write_number(day.totals.cycles)} cycles")
 
@@ -122,9 +122,9 @@ def _check_negative_intervals(passage: Passage, at: int, figure: Figure) -> None
     if _is_count(figure, true) or figure.value == facts.intervals:
         passage.mark(at, "supported")
     elif has(near, "buy sell clock turn positive") and (figure.value < true or "negative" not in near):
-        passage.mark(at, "present")  # "It charged in six of the negative half-hours."
+        passage.mark(at, "unchecked")  # "It charged in six of the negative half-hours."
     elif figure.value == 1 and (has(near, "~peak ~low") or "negative" not in near):
-        passage.mark(at, "present")  # "One half-hour reached -$25."
+        passage.mark(at, "unchecked")  # "One half-hour reached -$25."
     else:
         passage.contradict("wrong_count", at, f"intervals with a negative price: {true}")
 
@@ -151,7 +151,7 @@ def _check_blocks(passage: Passage, at: int, noun: int, figure: Figure) -> None:
         truth = "; ".join(f"{SIDE_NAMES[side]} blocks: {counts[side]}" for side in sides or counts)
         passage.contradict("wrong_count", at, truth)
     else:
-        passage.mark(at, "present")
+        passage.mark(at, "unchecked")
 
 
 def _miscounts_negative_blocks(passage: Passage, at: int, noun: int, side: str, figure: Figure) -> bool:

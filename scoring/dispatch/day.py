@@ -7,9 +7,9 @@ from typing import Annotated
 import orjson
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from intake.errors import UserError
-from scoring.reading.clocks import DAY, minutes_of, on_24_hour_clock
-from scoring.suite import Snapshot
+from explain_eval.errors import UserError
+from explain_eval.scoring.reading.clocks import DAY, minutes_of, on_24_hour_clock
+from explain_eval.scoring.suite import Snapshot
 
 PERFECT_FORESIGHT = "perfect_foresight"
 STRATEGY_NAMES = {

@@ -7,13 +7,13 @@ named or a word such as "together". Otherwise an invented figure would too often
 from collections.abc import Iterator
 from itertools import accumulate, combinations, permutations
 
-from scoring.dispatch.anchors import is_listed
-from scoring.dispatch.facts import BOUGHT, BUY, COST, INCOME, SELL, SHARE, SOLD, Fact, Facts
-from scoring.dispatch.passage import PHRASE_EDGE, Passage
-from scoring.dispatch.wording import Wording
-from scoring.reading.clocks import DAY
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.anchors import is_listed
+from explain_eval.scoring.dispatch.facts import BOUGHT, BUY, COST, INCOME, SELL, SHARE, SOLD, Fact, Facts
+from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Passage
+from explain_eval.scoring.dispatch.wording import Wording
+from explain_eval.scoring.reading.clocks import DAY
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 _SUMMED = (BOUGHT, SOLD, COST, INCOME)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from scoring.dispatch.day import (
+from explain_eval.scoring.dispatch.day import (
     Block,
     Day,
     strategy_name,
@@ -15,9 +15,9 @@ from scoring.dispatch.day import (
     write_period,
     write_price,
 )
-from scoring.reading.clocks import DAY, Clock
-from scoring.reading.figures import Figure, FigureKind
-from scoring.reading.vocabulary import Tags, hints, tags
+from explain_eval.scoring.reading.clocks import DAY, Clock
+from explain_eval.scoring.reading.figures import Figure, FigureKind
+from explain_eval.scoring.reading.vocabulary import Tags, hints, tags
 
 BUY, SELL = "buy", "sell"
 SIDE_NAMES = {BUY: "charging", SELL: "selling"}

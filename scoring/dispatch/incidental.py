@@ -1,10 +1,10 @@
 """Figures that match no fact because they claim none: thresholds, units, ratios, hours and item numbers."""
 
-from scoring.dispatch.facts import SHARE, Facts
-from scoring.dispatch.passage import Passage
-from scoring.dispatch.wording import SUBJECTS, Wording
-from scoring.reading.clocks import Clock
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.facts import SHARE, Facts
+from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.dispatch.wording import SUBJECTS, Wording
+from explain_eval.scoring.reading.clocks import Clock
+from explain_eval.scoring.reading.vocabulary import has
 
 _HOURS_ON_A_DIAL = 12
 _THOUSAND = 1000

@@ -1,6 +1,6 @@
 """Whether a figure's label names the quantity that it is: revenue or income, peak or mean, bought or sold."""
 
-from scoring.dispatch.facts import (
+from explain_eval.scoring.dispatch.facts import (
     BUY,
     COST,
     FIXED_COST,
@@ -11,11 +11,11 @@ from scoring.dispatch.facts import (
     SHARE,
     Fact,
 )
-from scoring.dispatch.passage import OF_SOME_BLOCK, PHRASE_EDGE, Objection, Passage
-from scoring.dispatch.unnamed import goes_unnamed
-from scoring.dispatch.wording import SUBJECTS, Wording
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import Tags, has, hints, tags
+from explain_eval.scoring.dispatch.passage import OF_SOME_BLOCK, PHRASE_EDGE, Objection, Passage
+from explain_eval.scoring.dispatch.unnamed import goes_unnamed
+from explain_eval.scoring.dispatch.wording import SUBJECTS, Wording
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import Tags, has, hints, tags
 
 # Within a group the labels exclude each other: a price cannot be both the peak and the mean.
 _GROUPS = {

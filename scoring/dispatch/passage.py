@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
-from scoring.reading.clocks import Clock
-from scoring.reading.figures import Figure, with_known_currency
-from scoring.reading.mentions import without_names
-from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import Vocabulary
-from scoring.suite import Claim, ClaimStatus, Finding
+from explain_eval.scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
+from explain_eval.scoring.reading.clocks import Clock
+from explain_eval.scoring.reading.figures import Figure, with_known_currency
+from explain_eval.scoring.reading.mentions import without_names
+from explain_eval.scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
+from explain_eval.scoring.reading.vocabulary import Vocabulary
+from explain_eval.scoring.suite import Claim, ClaimStatus, Finding
 
 FIELD_SIDES = {"charging": BUY, "selling": SELL}
 

@@ -5,10 +5,10 @@ Such words are loose, so each is contradicted only by its very opposite.
 
 from itertools import pairwise
 
-from scoring.dispatch.facts import BUY, Trade
-from scoring.dispatch.passage import Passage
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.facts import BUY, Trade
+from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 # The kinds of figure that a superlative may be judged by.
 _MEASURES = {"by_price": ("price", "money"), "by_size": ("energy", "money"), "by_merit": ("price", "money")}

@@ -1,9 +1,9 @@
 """Which strategies a comparison is between, and claims about a strategy's place among the three."""
 
-from scoring.dispatch.day import PERFECT_FORESIGHT
-from scoring.dispatch.facts import REVENUE, Fact
-from scoring.dispatch.passage import Passage
-from scoring.dispatch.subjects import (
+from explain_eval.scoring.dispatch.day import PERFECT_FORESIGHT
+from explain_eval.scoring.dispatch.facts import REVENUE, Fact
+from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.dispatch.subjects import (
     hinted_in,
     is_object,
     main_clause_before,
@@ -11,8 +11,8 @@ from scoring.dispatch.subjects import (
     named_in,
     previous_subjects,
 )
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 _NOT_OF_REVENUE = "buy sell cycles blocks deals intervals energy price clock cost temporal"
 

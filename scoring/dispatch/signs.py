@@ -1,10 +1,10 @@
 """Whether a figure has the right sign, be it written as a minus or in words such as "lost" and "was paid"."""
 
-from scoring.dispatch.facts import BUY, COST, FIXED_COST, NET_REVENUE, REVENUE, Fact
-from scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
-from scoring.dispatch.wording import Wording
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import Tags, has, tags
+from explain_eval.scoring.dispatch.facts import BUY, COST, FIXED_COST, NET_REVENUE, REVENUE, Fact
+from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
+from explain_eval.scoring.dispatch.wording import Wording
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import Tags, has, tags
 
 _FLOW_EDGE = f"{PHRASE_EDGE} after before than"
 

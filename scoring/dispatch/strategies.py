@@ -1,9 +1,9 @@
 """Whether a result is said of the strategy that earned it, and the day of the strategy that ran it."""
 
-from scoring.dispatch.day import PERFECT_FORESIGHT, STRATEGY_NAMES, strategy_name
-from scoring.dispatch.facts import NET_REVENUE, SHARE, Fact
-from scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
-from scoring.dispatch.subjects import (
+from explain_eval.scoring.dispatch.day import PERFECT_FORESIGHT, STRATEGY_NAMES, strategy_name
+from explain_eval.scoring.dispatch.facts import NET_REVENUE, SHARE, Fact
+from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
+from explain_eval.scoring.dispatch.subjects import (
     ADJACENT_TOKENS,
     hinted_in,
     is_object,
@@ -12,9 +12,9 @@ from scoring.dispatch.subjects import (
     named_in,
     previous_subjects,
 )
-from scoring.dispatch.wording import Wording
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.wording import Wording
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 
 def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objection | None:

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from scoring.dispatch.checks import CHECKS, judge
-from scoring.dispatch.faults import FAULTS
-from scoring.dispatch.templates import TEMPLATES
-from scoring.suite import Suite
-from scoring.version import scorer_version
+from explain_eval.scoring.dispatch.checks import CHECKS, judge
+from explain_eval.scoring.dispatch.faults import FAULTS
+from explain_eval.scoring.dispatch.templates import TEMPLATES
+from explain_eval.scoring.suite import Suite
+from explain_eval.scoring.version import scorer_version
 
 _HERE = Path(__file__).parent
 

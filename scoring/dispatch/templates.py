@@ -2,9 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from scoring.dispatch.day import Block, Day, read_day, strategy_name, write_money, write_number, write_price
-from scoring.reading.clocks import on_12_hour_clock, on_24_hour_clock
-from scoring.suite import Reply, Snapshot
+from explain_eval.scoring.dispatch.day import (
+    Block,
+    Day,
+    read_day,
+    strategy_name,
+    write_money,
+    write_number,
+    write_price,
+)
+from explain_eval.scoring.reading.clocks import on_12_hour_clock, on_24_hour_clock
+from explain_eval.scoring.suite import Reply, Snapshot
 
 ClockFormat = Callable[[int], str]
 

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from scoring.dispatch.anchors import is_listed
-from scoring.dispatch.facts import BUY, EXTREME_TOPICS, SELL, SIDE_NAMES, Trade
-from scoring.dispatch.passage import EXTREME_NOUNS, Passage
-from scoring.reading.clocks import MIDDAY_MINUTES, Clock
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.anchors import is_listed
+from explain_eval.scoring.dispatch.facts import BUY, EXTREME_TOPICS, SELL, SIDE_NAMES, Trade
+from explain_eval.scoring.dispatch.passage import EXTREME_NOUNS, Passage
+from explain_eval.scoring.reading.clocks import MIDDAY_MINUTES, Clock
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 _NEW_SUBJECT = "buy sell block blocks clock and break idle"
 _NOON = 12 * 60
@@ -47,18 +47,18 @@ def _check_time(passage: Passage, at: int, clock: Clock) -> bool:
     for side in (said.name, own):
         if side and trades[side]:
             passage.trades_at[at] = trades[side]
-            passage.mark(at, "supported" if side == said.name else "present")
+            passage.mark(at, "supported" if side == said.name else "unchecked")
             return own is not None and bool(trades[own]) and (side == said.name == own or not said.outright)
 
     # "Before noon" names half of the day, and no moment.
     half_of_day = clock.readings == ((_NOON, _NOON),) and passage.has(at - 1, "before after")
     if vague or (half_of_day and not facts.holds_time(clock)):
-        passage.mark(at, "present")
+        passage.mark(at, "unchecked")
     elif said.name and not _is_context(passage, at, clock, said, trades):
         check = f"{passage.field}_times" if said.name == own else "attributed"
         _reject(passage, at, clock, check, facts.describe_trades(said.name))
     elif facts.holds_time(clock):
-        passage.mark(at, "present")
+        passage.mark(at, "unchecked")
         passage.trades_at[at] = [] if said.name else trades[BUY] + trades[SELL]
         # "It bought nothing from 02:00 until 13:00" gives the ends of two blocks.
         return own is not None and said.name == own and facts.touches_blocks(clock, own)

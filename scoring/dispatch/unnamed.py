@@ -3,11 +3,20 @@
 When that word is missing and the others are about something else, the figure is not that fact.
 """
 
-from scoring.dispatch.facts import BUY, CAPACITY, EFFICIENCY, FIXED_COST, LOW, MEAN_PRICE, PEAK, Fact
-from scoring.dispatch.passage import PHRASE_EDGE, Passage
-from scoring.dispatch.wording import Wording
-from scoring.reading.prose import LEFT, RIGHT
-from scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.facts import (
+    BUY,
+    CAPACITY,
+    EFFICIENCY,
+    FIXED_COST,
+    LOW,
+    MEAN_PRICE,
+    PEAK,
+    Fact,
+)
+from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Passage
+from explain_eval.scoring.dispatch.wording import Wording
+from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.reading.vocabulary import has
 
 
 def goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
-from scoring.reading.numerals import NUMERALS, UNDER_100, read_words
+from explain_eval.scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
+from explain_eval.scoring.reading.numerals import NUMERALS, UNDER_100, read_words
 
 DAY = 24 * 60
 NOON = 12 * 60

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from scoring.reading.notation import NOTATION, any_of
+from explain_eval.scoring.reading.notation import NOTATION, any_of
 
 YearMonthDay = tuple[int, int, int]
 

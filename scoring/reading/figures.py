@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
-from scoring.reading.numerals import (
+from explain_eval.scoring.reading.notation import GAP, NOTATION, WORD_END, any_of, hedge_before
+from explain_eval.scoring.reading.numerals import (
     DECIMAL_COMMA,
     DIGITS,
     NUMERALS,

@@ -6,12 +6,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scoring.reading.clocks import DAY, Clock, on_24_hour_clock
-from scoring.reading.dates import Date, YearMonthDay
-from scoring.reading.figures import Figure
-from scoring.reading.mentions import Mention, find_mentions
-from scoring.reading.notation import NOTATION, any_of, fold
-from scoring.suite import Claim, Finding, Judgement
+from explain_eval.scoring.reading.clocks import DAY, Clock, on_24_hour_clock
+from explain_eval.scoring.reading.dates import Date, YearMonthDay
+from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.mentions import Mention, find_mentions
+from explain_eval.scoring.reading.notation import NOTATION, any_of, fold
+from explain_eval.scoring.suite import Claim, Finding, Judgement
 
 _DECREASE = re.compile(rf"\b{any_of(NOTATION['decreases'])}\b")
 _NEARBY_CHARACTERS = 40
@@ -128,7 +128,7 @@ def ground_texts(texts: Mapping[str, str], grounds: Grounds, check: str = "groun
             if is_everyday_wording(mention):
                 continue
             if grounds.holds(mention, text):
-                claims.append(Claim(field, start, end, "present"))
+                claims.append(Claim(field, start, end, "unchecked"))
             else:
                 claims.append(Claim(field, start, end, "ungrounded"))
                 findings.append(

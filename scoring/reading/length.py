@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from scoring.suite import Finding
+from explain_eval.scoring.suite import Finding
 
 
 def count_words(texts: Iterable[str]) -> int:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from scoring.reading import clocks, dates, figures
-from scoring.reading.clocks import Clock, read_clock, style_of
-from scoring.reading.dates import Date, read_date
-from scoring.reading.figures import Figure, read_figure, share_scale
-from scoring.reading.notation import fold
+from explain_eval.scoring.reading import clocks, dates, figures
+from explain_eval.scoring.reading.clocks import Clock, read_clock, style_of
+from explain_eval.scoring.reading.dates import Date, read_date
+from explain_eval.scoring.reading.figures import Figure, read_figure, share_scale
+from explain_eval.scoring.reading.notation import fold
 
 Mention = Figure | Clock | Date
 

@@ -2,7 +2,7 @@
 
 import re
 
-from scoring.reading.notation import NOTATION, any_of
+from explain_eval.scoring.reading.notation import NOTATION, any_of
 
 NUMERALS: dict[str, int] = NOTATION["numerals"]
 SCALES: dict[str, float] = NOTATION["scales"]

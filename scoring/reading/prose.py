@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from scoring.reading.clocks import Clock
-from scoring.reading.dates import Date
-from scoring.reading.figures import Figure
-from scoring.reading.mentions import Mention, find_in_folded
-from scoring.reading.notation import fold
-from scoring.reading.vocabulary import WORD, Tags, Vocabulary, tags
+from explain_eval.scoring.reading.clocks import Clock
+from explain_eval.scoring.reading.dates import Date
+from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.mentions import Mention, find_in_folded
+from explain_eval.scoring.reading.notation import fold
+from explain_eval.scoring.reading.vocabulary import WORD, Tags, Vocabulary, tags
 
 # Punctuation and the small words of English, for a suite's vocabulary to build on.
 GRAMMAR = Path(__file__).with_name("grammar.toml")

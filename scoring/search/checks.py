@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from scoring.search.facts import Facts
-from scoring.search.passage import Checked, Passage
-from scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
+from explain_eval.scoring.search.facts import Facts
+from explain_eval.scoring.search.passage import Checked, Passage
+from explain_eval.scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
 CHECKS = ("totals", "steps_cited", "actions", "grounded", "attributed")
 TOTALS = ("comparisons", "pruned", "businesses_found", "max_depth")

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import Tags, Vocabulary, has, tags
+from explain_eval.scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
+from explain_eval.scoring.reading.vocabulary import Tags, Vocabulary, has, tags
 
 _HERE = Path(__file__).parent
 _TOKENS_IN_VIEW = 10

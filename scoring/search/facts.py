@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import jsonschema_rs
 
-from intake.errors import UserError
-from scoring.reading.grounding import Grounds
-from scoring.suite import Snapshot
+from explain_eval.errors import UserError
+from explain_eval.scoring.reading.grounding import Grounds
+from explain_eval.scoring.suite import Snapshot
 
 # The true value first, and then any others that the same wording could fairly mean.
 Truths = dict[str, tuple[float, ...]]

@@ -2,9 +2,9 @@
 
 import math
 
-from scoring.search.facts import Facts, Step
-from scoring.search.template import effort, plain
-from scoring.suite import Fault, Reply, Snapshot
+from explain_eval.scoring.search.facts import Facts, Step
+from explain_eval.scoring.search.template import effort, plain
+from explain_eval.scoring.suite import Fault, Reply, Snapshot
 
 
 def _one_comparison_too_many(reply: Reply, snapshot: Snapshot) -> Reply:

@@ -8,16 +8,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scoring.reading.figures import Figure
-from scoring.reading.grounding import is_everyday_wording
-from scoring.reading.mentions import find_in_folded
-from scoring.reading.notation import fold
-from scoring.reading.prose import LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import has
-from scoring.search.cues import VOCABULARY, is_in_doubt, read_roles
-from scoring.search.facts import Facts, Step, Truths
-from scoring.search.statements import objection
-from scoring.suite import Claim, ClaimStatus, Finding
+from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.grounding import is_everyday_wording
+from explain_eval.scoring.reading.mentions import find_in_folded
+from explain_eval.scoring.reading.notation import fold
+from explain_eval.scoring.reading.prose import LEFT, RIGHT, Prose
+from explain_eval.scoring.reading.vocabulary import has
+from explain_eval.scoring.search.cues import VOCABULARY, is_in_doubt, read_roles
+from explain_eval.scoring.search.facts import Facts, Step, Truths
+from explain_eval.scoring.search.statements import objection
+from explain_eval.scoring.suite import Claim, ClaimStatus, Finding
 
 Checked = tuple[Claim, Finding | None]
 
@@ -97,7 +97,7 @@ class Passage:
     def _judge(self, said: Said) -> tuple[ClaimStatus, str]:
         figure, facts = said.figure, self._facts
         if figure.kind == "share":
-            return ("present", "") if _is_one_of(figure, facts.shares) else ("ungrounded", "no such share")
+            return ("unchecked", "") if _is_one_of(figure, facts.shares) else ("ungrounded", "no such share")
         if said.role in _STEP_ACTIONS and figure.value.is_integer():
             return self._judge_step_number(said)
         truths = self._truths(said)
@@ -106,7 +106,9 @@ class Passage:
         truth = f"{said.role.replace('_', ' ')}: {truths[0]:,.10g}" if truths else ""
         if not self._is_grounded(said):
             return "ungrounded", truth or facts.grounds.nearest(figure)
-        return ("contradicted", truth) if truths and self._leaves_no_doubt(said, truths) else ("present", "")
+        return (
+            ("contradicted", truth) if truths and self._leaves_no_doubt(said, truths) else ("unchecked", "")
+        )
 
     def _judge_step_number(self, said: Said) -> tuple[ClaimStatus, str]:
         steps, step = self._facts.totals["steps"], self._facts.step(said.figure.value)
@@ -116,7 +118,7 @@ class Passage:
         action = _STEP_ACTIONS[said.role]
         if step and action and step.action != action and not is_in_doubt(self._prose, said.at):
             return "contradicted", f"step {step.step} is a {step.action}"
-        return "present", ""
+        return "unchecked", ""
 
     def _truths(self, said: Said) -> tuple[float, ...]:
         role = said.role

@@ -1,8 +1,8 @@
 """Claims that have no figure of their own, such as "the gap is smaller than the bound"."""
 
-from scoring.reading.prose import LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import has
-from scoring.search.facts import Facts, Step
+from explain_eval.scoring.reading.prose import LEFT, RIGHT, Prose
+from explain_eval.scoring.reading.vocabulary import has
+from explain_eval.scoring.search.facts import Facts, Step
 
 _DOUBTS = "not would contrast elsewhere denial rule"
 

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from scoring.search.checks import CHECKS, judge
-from scoring.search.faults import FAULTS
-from scoring.search.template import write_reply
-from scoring.suite import Snapshot, Suite, compact_json
-from scoring.version import scorer_version
+from explain_eval.scoring.search.checks import CHECKS, judge
+from explain_eval.scoring.search.faults import FAULTS
+from explain_eval.scoring.search.template import write_reply
+from explain_eval.scoring.suite import Snapshot, Suite, compact_json
+from explain_eval.scoring.version import scorer_version
 
 _HERE = Path(__file__).parent
 

@@ -2,9 +2,9 @@
 
 from decimal import Decimal
 
-from scoring.search.checks import TOTALS
-from scoring.search.facts import Facts, Step
-from scoring.suite import Reply, Snapshot
+from explain_eval.scoring.search.checks import TOTALS
+from explain_eval.scoring.search.facts import Facts, Step
+from explain_eval.scoring.suite import Reply, Snapshot
 
 
 def write_reply(snapshot: Snapshot) -> Reply:

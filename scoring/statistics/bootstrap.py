@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scoring.statistics.intervals import ALPHA, Floats, Interval, case_means, wilson_low
+from explain_eval.scoring.statistics.intervals import ALPHA, Floats, Interval, case_means, wilson_low
 
 COUNT_RESAMPLES, COUNT_SEED = 4000, 20261010
 LATENCY_RESAMPLES, LATENCY_SEED = 2000, 20003

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.statistics.exact import Distribution, drawn, upper_tail
-from scoring.statistics.intervals import Floats
-from scoring.statistics.paired import Counts
-from scoring.statistics.wording import p_text, percent
+from explain_eval.scoring.statistics.exact import Distribution, drawn, upper_tail
+from explain_eval.scoring.statistics.intervals import Floats
+from explain_eval.scoring.statistics.paired import Counts
+from explain_eval.scoring.statistics.wording import p_text, percent
 
 REFERENCE_NIGHTS = 28
 # Tonight alone catches a collapse at once; the last week catches a smaller drop that lasts.

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scoring.statistics.exact import Distribution, drawn, upper_tail
-from scoring.statistics.intervals import ALPHA, Floats, clustered_bounds
+from explain_eval.scoring.statistics.exact import Distribution, drawn, upper_tail
+from explain_eval.scoring.statistics.intervals import ALPHA, Floats, clustered_bounds
 
 # Case id -> (replies that passed, replies graded).
 Counts = Mapping[str, tuple[int, int]]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import chain, takewhile, zip_longest
 from typing import NamedTuple
 
-from scoring.statistics.intervals import Interval, share, wilson_low
+from explain_eval.scoring.statistics.intervals import Interval, share, wilson_low
 
 QUEUE_SEED = 0
 

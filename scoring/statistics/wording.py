@@ -1,7 +1,7 @@
 """Figures and test results in plain words, the same on the command line and in the report."""
 
-from scoring.statistics.intervals import Interval
-from scoring.statistics.paired import leader
+from explain_eval.scoring.statistics.intervals import Interval
+from explain_eval.scoring.statistics.paired import leader
 
 NO_DIFFERENCE = "no difference shown"
 

@@ -3,17 +3,17 @@ import os
 
 import pytest
 
-from assets import parallel
-from assets.catalogue import build_catalogue
-from assets.launch import Launch
-from assets.settings import Settings, load_settings
-from assets.workspace import CheckFailed, Progress, Workspace
-from intake.errors import UserError
-from pipeline.gate import Gate
-from pipeline.summary import summarise
-from scoring.dispatch import suite as dispatch_suite
-from scoring.suite import Judgement
-from solvers import checks
+from explain_eval.assets import parallel
+from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.launch import Launch
+from explain_eval.assets.settings import Settings, load_settings
+from explain_eval.assets.workspace import CheckFailed, Progress, Workspace
+from explain_eval.errors import UserError
+from explain_eval.pipeline.gate import Gate
+from explain_eval.pipeline.summary import summarise
+from explain_eval.scoring.dispatch import suite as dispatch_suite
+from explain_eval.scoring.suite import Judgement
+from explain_eval.solvers import checks
 from tests.loopback import error
 from tests.own_data import raise_prices, write_prices
 from tests.running import cli, evaluate, query

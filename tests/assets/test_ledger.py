@@ -2,14 +2,14 @@
 
 import pytest
 
-from assets.catalogue import build_catalogue
-from assets.launch import Launch
-from assets.runs import stored_runs
-from assets.settings import Settings
-from assets.workspace import Workspace
-from providers.settings import Limits
+from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.launch import Launch
+from explain_eval.assets.runs import stored_runs
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.workspace import Workspace
+from explain_eval.providers.settings import Limits
+from explain_eval.warehouse.store import Store
 from tests.loopback import error
-from warehouse.store import Store
 
 CASES = 4
 MODELS = ("openai:m",)

@@ -1,7 +1,7 @@
 import pytest
 
-from assets.settings import load_settings
-from intake.errors import UserError
+from explain_eval.assets.settings import load_settings
+from explain_eval.errors import UserError
 
 
 @pytest.mark.parametrize(

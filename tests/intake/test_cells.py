@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intake.columns import Column
-from intake.errors import UserError
-from intake.numbers import read_numbers
-from intake.stamps import read_stamps
-from intake.table_format import TableFormat
+from explain_eval.errors import UserError
+from explain_eval.intake.columns import Column
+from explain_eval.intake.numbers import read_numbers
+from explain_eval.intake.stamps import read_stamps
+from explain_eval.intake.table_format import TableFormat
 
 
 def column(cells, separator=","):

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from intake import limits
-from intake.errors import UserError
-from solvers.price_files import read_prices
-from solvers.price_format import PriceFormat
-from spatial.point_files import read_points
-from spatial.point_format import PointFormat
+from explain_eval.errors import UserError
+from explain_eval.intake import limits
+from explain_eval.intake.prices.files import read_prices
+from explain_eval.intake.prices.format import PriceFormat
+from explain_eval.spatial.point_files import read_points
+from explain_eval.spatial.point_format import PointFormat
 from tests.intake.samples import aemo_rows, as_csv, as_workbook, as_zip, day_prices, save
 
 PRICES = day_prices()

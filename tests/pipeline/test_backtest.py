@@ -9,11 +9,11 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from intake.errors import UserError
-from pipeline.commands.backtest import backtest
-from solvers import strategies
-from solvers.battery import STRATEGIES, Battery
-from solvers.market import Prices
+from explain_eval.errors import UserError
+from explain_eval.intake.prices.market import Prices
+from explain_eval.pipeline.commands.backtest import backtest
+from explain_eval.solvers import strategies
+from explain_eval.solvers.battery import STRATEGIES, Battery
 from tests.intake.samples import aemo_rows, day_prices, save
 
 # Free all morning and 100 after noon: the battery fills once and sells it all.
@@ -100,7 +100,7 @@ def test_bad_flags_get_one_line_that_names_them(flags, run, tmp_path):
 
 def test_it_imports_neither_dagster_nor_an_sdk_nor_pandas(tmp_path):
     script = (
-        "import sys, pathlib; from pipeline.commands.backtest import backtest;"
+        "import sys, pathlib; from explain_eval.pipeline.commands.backtest import backtest;"
         "backtest([pathlib.Path(sys.argv[1])]);"
         "assert not {'dagster', 'anthropic', 'openai', 'pandas', 'pyomo'} & set(sys.modules)"
     )

@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import dagster as dg
 import pytest
 
-from intake.errors import UserError
-from pipeline.commands.baseline import baseline
-from pipeline.definitions import build_defs
-from solvers import checks
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.baseline import baseline
+from explain_eval.pipeline.definitions import build_defs
+from explain_eval.solvers import checks
 from tests.loopback import Reply
 from tests.own_data import raise_prices, truthful, write_prices
 from tests.running import query

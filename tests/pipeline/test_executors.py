@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from intake.errors import UserError
-from pipeline.commands.worker import worker
-from pipeline.definitions import build_defs
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.worker import worker
+from explain_eval.pipeline.definitions import build_defs
 
 pytest.importorskip("dagster_celery")
 

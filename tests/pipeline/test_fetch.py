@@ -14,14 +14,14 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from intake import downloads, limits
-from intake.errors import UserError
-from intake.sources import reference_months
-from pipeline.commands.fetch import fetch
-from solvers.price_files import read_prices
-from solvers.price_format import PriceFormat
-from spatial.point_files import read_points
-from spatial.point_format import PointFormat
+from explain_eval.errors import UserError
+from explain_eval.intake import downloads, limits
+from explain_eval.intake.prices.files import read_prices
+from explain_eval.intake.prices.format import PriceFormat
+from explain_eval.intake.sources import reference_months
+from explain_eval.pipeline.commands.fetch import fetch
+from explain_eval.spatial.point_files import read_points
+from explain_eval.spatial.point_format import PointFormat
 from tests.intake.samples import aemo_rows, as_csv, day_prices
 
 BUSINESSES = "\ufeffcensus_year;trading_name;longitude;latitude\r\n2018;Shop;144.9;-37.8\r\n2018;Stall;;\r\n"

@@ -1,8 +1,8 @@
 import pytest
 
-from intake.errors import UserError
-from pipeline.gate import Gate
-from pipeline.summary import summarise
+from explain_eval.errors import UserError
+from explain_eval.pipeline.gate import Gate
+from explain_eval.pipeline.summary import summarise
 from tests.scored_home import ScoredHome
 
 

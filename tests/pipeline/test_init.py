@@ -3,12 +3,12 @@ import tomllib
 
 import pytest
 
-from assets.settings import Settings, load_settings
-from assets.suites import load_suite
-from intake.errors import UserError
-from pipeline.commands.init import init
-from scoring.custom.files import load_cases
-from scoring.self_test import self_test
+from explain_eval.assets.settings import Settings, load_settings
+from explain_eval.assets.suites import load_suite
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.init import init
+from explain_eval.scoring.custom.files import load_cases
+from explain_eval.scoring.self_test import self_test
 
 
 @pytest.fixture

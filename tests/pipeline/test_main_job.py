@@ -14,11 +14,11 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
-from assets.launch import Launch, Selection
-from assets.settings import Settings
-from assets.workspace import Workspace
-from pipeline.gate import Gate
-from pipeline.main_job import MainJob
+from explain_eval.assets.launch import Launch, Selection
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.workspace import Workspace
+from explain_eval.pipeline.gate import Gate
+from explain_eval.pipeline.main_job import MainJob
 from tests.loopback import Reply
 from tests.own_data import write_prices
 from tests.running import COMMAND, cli, evaluate, query
@@ -232,7 +232,7 @@ def test_again_stopped_after_its_last_reply_does_not_pay_a_second_time(tmp_path,
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("pipeline.summary.summarise", interrupt)
+        patch.setattr("explain_eval.pipeline.summary.summarise", interrupt)
         again()
     assert (again(), len(model_server.calls)) == (0, 3)
     assert (again(), len(model_server.calls)) == (0, 6)

@@ -14,8 +14,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from explain_eval.warehouse.views import connect
 from tests.loopback import KEY, Loopback, Reply, error
-from warehouse.views import connect
 
 CASES = 20
 SEARCH = ("--suite", "search")
@@ -52,7 +52,7 @@ class Project:
 
     def start(self, *arguments, stdin=subprocess.DEVNULL):
         process = subprocess.Popen(
-            [sys.executable, "-m", "pipeline.cli", *arguments],
+            [sys.executable, "-m", "explain_eval.pipeline.cli", *arguments],
             cwd=self.folder,
             env=os.environ | self.server.env(),
             stdin=stdin,

@@ -19,8 +19,8 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from assets.settings import Settings
-from providers.settings import Limits
+from explain_eval.assets.settings import Settings
+from explain_eval.providers.settings import Limits
 from tests.loopback import KEY, Loopback, Reply, error
 from tests.own_data import truthful
 from tests.running import COMMAND, cli, evaluate, query
@@ -231,7 +231,7 @@ def test_a_home_that_no_worker_serves_is_refused_untouched(cluster, tmp_path):
 
 
 def test_a_slow_worker_keeps_its_step_and_a_killed_one_loses_no_reply(cluster):
-    from pipeline.broker import LEASE_S, RENEW_S
+    from explain_eval.pipeline.broker import LEASE_S, RENEW_S
 
     def askers():
         return [worker for step, worker in cluster.steps_taken() if step == "dispatch_calls"]

@@ -1,11 +1,11 @@
 import pytest
 
-from providers.batches import BatchBook
-from providers.calls import get_replies
-from providers.cost import Budget
-from providers.models import resolve_model
-from providers.requests import Job, build_request
-from providers.settings import Limits, RequestSettings
+from explain_eval.providers.batches import BatchBook
+from explain_eval.providers.calls import get_replies
+from explain_eval.providers.cost import Budget
+from explain_eval.providers.models import resolve_model
+from explain_eval.providers.requests import Job, build_request
+from explain_eval.providers.settings import Limits, RequestSettings
 from tests.loopback import Loopback
 
 SCHEMA = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from providers import pacing
+from explain_eval.providers import pacing
 from tests.loopback import Reply, error
 
 

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from intake.errors import UserError
-from providers import batches
-from providers.batch_state import PendingBatch, pending_batches
+from explain_eval.errors import UserError
+from explain_eval.providers import batches
+from explain_eval.providers.batch_state import PendingBatch, pending_batches
 from tests.loopback import KEY, Batch, Call, Loopback, Reply, error
 
 

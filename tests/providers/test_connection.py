@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from intake.errors import UserError
-from providers.settings import ModelSettings
+from explain_eval.errors import UserError
+from explain_eval.providers.settings import ModelSettings
 from tests.loopback import KEY, Loopback, Reply, error
 
 AMBIENT = {
@@ -93,10 +93,10 @@ def test_a_client_that_cannot_be_built_is_a_one_line_error(ask, monkeypatch, tmp
 def test_only_the_sdk_in_use_is_imported(server):
     script = """
 import sys
-import providers.calls
-from providers.connection import Connection
-from providers.models import resolve_model
-from providers.settings import Limits
+import explain_eval.providers.calls
+from explain_eval.providers.connection import Connection
+from explain_eval.providers.models import resolve_model
+from explain_eval.providers.settings import Limits
 
 heavy = {"anthropic", "openai", "genai_prices"}
 print(heavy & set(sys.modules))

@@ -1,9 +1,9 @@
 import pytest
 
-from intake.errors import UserError
-from providers.attempts import Answer
-from providers.cost import Budget, estimate, load_tariff
-from providers.settings import Limits, ModelSettings, Price
+from explain_eval.errors import UserError
+from explain_eval.providers.attempts import Answer
+from explain_eval.providers.cost import Budget, estimate, load_tariff
+from explain_eval.providers.settings import Limits, ModelSettings, Price
 from tests.loopback import Reply, error
 
 PRICE = Price(input_per_mtok=1, output_per_mtok=10, cached_input_per_mtok=0.1)

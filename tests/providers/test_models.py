@@ -1,9 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
-from intake.errors import UserError
-from providers.models import require_key, resolve_model
-from providers.settings import ModelSettings
+from explain_eval.errors import UserError
+from explain_eval.providers.models import require_key, resolve_model
+from explain_eval.providers.settings import ModelSettings
 
 
 def test_any_model_id_is_accepted_and_a_bare_provider_has_a_default():

@@ -1,5 +1,5 @@
-from providers.pacing import Pacer, retry_wait_s
-from providers.settings import Limits
+from explain_eval.providers.pacing import Pacer, retry_wait_s
+from explain_eval.providers.settings import Limits
 
 LIMITS = Limits(concurrency=16)
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from intake.errors import UserError
-from providers.models import resolve_model
-from providers.requests import build_request
-from providers.schemas import schema_for
-from providers.settings import RequestSettings
+from explain_eval.errors import UserError
+from explain_eval.providers.models import resolve_model
+from explain_eval.providers.requests import build_request
+from explain_eval.providers.schemas import schema_for
+from explain_eval.providers.settings import RequestSettings
 
 SCHEMA = {
     "type": "object",

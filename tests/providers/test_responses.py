@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from providers.attempts import GRADED
-from providers.responses import read_response
+from explain_eval.providers.attempts import GRADED
+from explain_eval.providers.responses import read_response
 from tests.loopback import Reply, error
 
 

@@ -3,13 +3,13 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from intake.errors import UserError
-from scoring.baselines import baseline_reply
-from scoring.custom.files import load_cases, source_files
-from scoring.custom.settings import SuiteSettings
-from scoring.custom.suite import load_suite
-from scoring.self_test import self_test
-from scoring.verdicts import score_reply
+from explain_eval.errors import UserError
+from explain_eval.scoring.baselines import baseline_reply
+from explain_eval.scoring.custom.files import load_cases, source_files
+from explain_eval.scoring.custom.settings import SuiteSettings
+from explain_eval.scoring.custom.suite import load_suite
+from explain_eval.scoring.self_test import self_test
+from explain_eval.scoring.verdicts import score_reply
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 PARCEL = {"id": "a", "fee": {"total": 1234.56}, "due": "2026-03-16", "opens": "14:30", "late": False}
@@ -207,8 +207,8 @@ def test_a_length_that_nothing_could_meet_is_refused():
 
 def hook(extended):
     return {
-        "hook.py": "from dataclasses import replace\nfrom scoring.custom.hook import with_check\n"
-        f"from scoring.suite import *\ndef extend(suite):\n    return {extended}\n"
+        "hook.py": "from dataclasses import replace\nfrom explain_eval import with_check\n"
+        f"from explain_eval.scoring.suite import *\ndef extend(suite):\n    return {extended}\n"
     }
 
 

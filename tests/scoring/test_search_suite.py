@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intake.errors import UserError
-from scoring.custom.schema import check_schema
-from scoring.search.suite import SUITE
-from scoring.self_test import self_test
-from scoring.verdicts import score_reply
-from spatial.generated import generate_places
-from spatial.point_files import read_points
-from spatial.point_format import PointFormat
-from spatial.snapshots import build_snapshot
+from explain_eval.errors import UserError
+from explain_eval.scoring.custom.schema import check_schema
+from explain_eval.scoring.search.suite import SUITE
+from explain_eval.scoring.self_test import self_test
+from explain_eval.scoring.verdicts import score_reply
+from explain_eval.spatial.generated import generate_places
+from explain_eval.spatial.point_files import read_points
+from explain_eval.spatial.point_format import PointFormat
+from explain_eval.spatial.snapshots import build_snapshot
 from tests.spatial.sets import grid_points, places_at, snapshots_of, traced
 
 GENERATED = {"original": generate_places()}

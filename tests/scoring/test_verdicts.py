@@ -5,12 +5,12 @@ import json
 
 import pytest
 
-from intake.errors import UserError
-from scoring.baselines import baseline_reply
-from scoring.self_test import self_test
-from scoring.suite import Fault, Finding, Judgement, Suite
-from scoring.verdicts import score_reply
-from scoring.version import scorer_version
+from explain_eval.errors import UserError
+from explain_eval.scoring.baselines import baseline_reply
+from explain_eval.scoring.self_test import self_test
+from explain_eval.scoring.suite import Fault, Finding, Judgement, Suite
+from explain_eval.scoring.verdicts import score_reply
+from explain_eval.scoring.version import scorer_version
 
 
 def judge(reply, snapshot):

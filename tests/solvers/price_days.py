@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 
-from solvers.market import Prices
-from solvers.price_files import read_prices
-from solvers.price_format import PriceFormat
+from explain_eval.intake.prices.files import read_prices
+from explain_eval.intake.prices.format import PriceFormat
+from explain_eval.intake.prices.market import Prices
 
 
 def days_of(*days, first="2023-03-01"):

@@ -4,8 +4,8 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from intake.errors import UserError
-from solvers.battery import Battery
+from explain_eval.errors import UserError
+from explain_eval.solvers.battery import Battery
 
 
 @pytest.mark.parametrize(
@@ -37,5 +37,6 @@ def test_fixed_om_is_charged_by_the_day():
 
 
 def test_settings_load_no_numerical_library():
-    code = "import sys, solvers.battery; sys.exit(bool({'numpy', 'numba', 'pyomo'} & set(sys.modules)))"
+    code = "import sys, explain_eval.solvers.battery\n"
+    code += "sys.exit(bool({'numpy', 'numba', 'pyomo'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)

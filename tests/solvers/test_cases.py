@@ -4,13 +4,13 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from intake.errors import UserError
-from solvers.battery import STRATEGIES, Battery
-from solvers.cases import pick_cases
-from solvers.generated import generate_prices
-from solvers.market import LeftOutDay
-from solvers.snapshots import build_snapshots
-from solvers.strategies import backtest
+from explain_eval.errors import UserError
+from explain_eval.intake.prices.market import LeftOutDay
+from explain_eval.solvers.battery import STRATEGIES, Battery
+from explain_eval.solvers.cases import pick_cases
+from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.snapshots import build_snapshots
+from explain_eval.solvers.strategies import backtest
 from tests.solvers.price_days import between, days_of, only
 
 GENERATED = generate_prices()

@@ -4,10 +4,10 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from solvers import checks
-from solvers.battery import Battery
-from solvers.market import LeftOutDay
-from solvers.strategies import backtest
+from explain_eval.intake.prices.market import LeftOutDay
+from explain_eval.solvers import checks
+from explain_eval.solvers.battery import Battery
+from explain_eval.solvers.strategies import backtest
 from tests.solvers.price_days import days_of, only
 
 PRICES = days_of(*[([10] * 12 + [100] * 12) * 2] * 3)

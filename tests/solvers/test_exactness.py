@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intake.errors import UserError
-from solvers import checks, cycle_limit, dp, highs
-from solvers.battery import STRATEGIES, Battery
-from solvers.generated import generate_prices
-from solvers.strategies import backtest
+from explain_eval.errors import UserError
+from explain_eval.solvers import checks, cycle_limit, dp, highs
+from explain_eval.solvers.battery import STRATEGIES, Battery
+from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.strategies import backtest
 from tests.solvers.price_days import days_of, only, real_prices
 
 CENT = 0.01

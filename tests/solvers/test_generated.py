@@ -2,8 +2,8 @@ import hashlib
 
 import numpy as np
 
-from solvers import checks
-from solvers.generated import generate_prices
+from explain_eval.solvers import checks
+from explain_eval.solvers.generated import generate_prices
 
 PRICES = generate_prices()
 

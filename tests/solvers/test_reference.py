@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from solvers.battery import Battery
-from solvers.cases import Case, pick_cases
-from solvers.snapshots import build_snapshots
-from solvers.strategies import backtest
+from explain_eval.solvers.battery import Battery
+from explain_eval.solvers.cases import Case, pick_cases
+from explain_eval.solvers.snapshots import build_snapshots
+from explain_eval.solvers.strategies import backtest
 from tests.solvers.price_days import between, real_prices
 
 REFERENCE_FILE = Path(__file__).parents[1] / "data" / "reference_dispatch.csv"

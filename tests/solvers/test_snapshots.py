@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from solvers.battery import Battery
-from solvers.cases import Case, pick_cases
-from solvers.generated import generate_prices
-from solvers.snapshots import build_snapshots
-from solvers.strategies import backtest
+from explain_eval.solvers.battery import Battery
+from explain_eval.solvers.cases import Case, pick_cases
+from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.snapshots import build_snapshots
+from explain_eval.solvers.strategies import backtest
 from tests.solvers.price_days import days_of
 
 DEFAULT = Battery()
@@ -95,7 +95,7 @@ def test_highs_gives_the_same_snapshots():
 def test_the_default_snapshots_are_the_same_everywhere_and_need_no_pyomo():
     code = """
 import hashlib, json, sys
-from solvers import battery, cases, generated, snapshots, strategies
+from explain_eval.solvers import battery, cases, generated, snapshots, strategies
 prices, default = generated.generate_prices(), battery.Battery()
 results = strategies.backtest(prices, default)
 solved = snapshots.build_snapshots(cases.pick_cases(prices, results, None, 0), prices, results, default)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from solvers.battery import STRATEGIES, Battery
-from solvers.generated import generate_prices
-from solvers.results import Backtest
-from solvers.strategies import backtest, training_days
+from explain_eval.solvers.battery import STRATEGIES, Battery
+from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.results import Backtest
+from explain_eval.solvers.strategies import backtest, training_days
 from tests.solvers.price_days import between, days_of, only
 
 SMALL = Battery(power_mw=10, capacity_mwh=10, charge_efficiency=1, discharge_efficiency=0.8, loss_factor=1)

@@ -3,12 +3,12 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from spatial.orders import insertion_orders
-from spatial.places import Places
-from spatial.queries import pick_queries
-from spatial.snapshots import build_snapshot
-from spatial.traces import trace_queries
-from spatial.tree import build_trees
+from explain_eval.spatial.orders import insertion_orders
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.queries import pick_queries
+from explain_eval.spatial.snapshots import build_snapshot
+from explain_eval.spatial.traces import trace_queries
+from explain_eval.spatial.tree import build_trees
 
 # A coarse grid, so that shared locations, equal coordinates and tied distances are common.
 grid_points = st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=1, max_size=60)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from spatial.orders import ORDERS, insertion_orders
-from spatial.places import Places
-from spatial.tree import build_tree
+from explain_eval.spatial.orders import ORDERS, insertion_orders
+from explain_eval.spatial.places import Places
+from explain_eval.spatial.tree import build_tree
 from tests.spatial.sets import grid_points, places_at
 
 

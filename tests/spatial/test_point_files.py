@@ -2,9 +2,9 @@ import csv
 
 import pytest
 
-from intake.errors import UserError
-from spatial.point_files import point_files, read_points
-from spatial.point_format import PointFormat
+from explain_eval.errors import UserError
+from explain_eval.spatial.point_files import point_files, read_points
+from explain_eval.spatial.point_format import PointFormat
 from tests.intake.samples import save
 
 

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from intake.errors import UserError
-from spatial.checks import against_brute_force
-from spatial.generated import generate_places
-from spatial.point_files import read_points
-from spatial.point_format import PointFormat
-from spatial.queries import pick_queries
-from spatial.tables import (
+from explain_eval.errors import UserError
+from explain_eval.spatial.checks import against_brute_force
+from explain_eval.spatial.generated import generate_places
+from explain_eval.spatial.point_files import read_points
+from explain_eval.spatial.point_format import PointFormat
+from explain_eval.spatial.queries import pick_queries
+from explain_eval.spatial.tables import (
     cases_table,
     orders_from_table,
     orders_table,
@@ -23,7 +23,7 @@ from spatial.tables import (
     trees_from_table,
     trees_table,
 )
-from spatial.tree import build_trees
+from explain_eval.spatial.tree import build_trees
 from tests.spatial.sets import grid_points, places_at, snapshots_of, traced
 
 GENERATED = {"original": generate_places()}
@@ -85,7 +85,7 @@ def test_points_elsewhere_are_sent_to_a_drawn_set():
 
 
 def test_a_set_of_too_many_steps_is_refused(monkeypatch):
-    monkeypatch.setattr("spatial.traces.MAX_STEPS_IN_A_SET", 500)
+    monkeypatch.setattr("explain_eval.spatial.traces.MAX_STEPS_IN_A_SET", 500)
     with pytest.raises(UserError, match=r"at most \d+ with --cases"):
         traced(GENERATED, 100)
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-from intake.errors import UserError
-from spatial.orders import insertion_orders
-from spatial.search import search, trace
-from spatial.tree import build_tree
+from explain_eval.errors import UserError
+from explain_eval.spatial.orders import insertion_orders
+from explain_eval.spatial.search import search, trace
+from explain_eval.spatial.tree import build_tree
 from tests.spatial.sets import grid_points, places_at
 
 
@@ -94,13 +94,13 @@ def test_a_chain_far_deeper_than_the_recursion_limit_is_searched():
 
 
 def test_a_chain_too_long_to_build_is_refused(monkeypatch):
-    monkeypatch.setattr("spatial.tree.BASE_COMPARISONS", 100_000)
+    monkeypatch.setattr("explain_eval.spatial.tree.BASE_COMPARISONS", 100_000)
     with pytest.raises(UserError, match=r"sorted_x order .* chain"):
         build_tree(diagonal(10_000), "sorted_x")
 
 
 def test_a_grid_in_row_order_is_deep_but_no_chain(monkeypatch):
-    monkeypatch.setattr("spatial.tree.BASE_COMPARISONS", 1_000_000)
+    monkeypatch.setattr("explain_eval.spatial.tree.BASE_COMPARISONS", 1_000_000)
     tree = build_tree(places_at([(x, y) for y in range(300) for x in range(300)]))
     assert (len(tree.nodes), tree.height) == (90_000, 897)
 

@@ -1,9 +1,9 @@
 import orjson
 
-from warehouse.audit import journal, seal_abandoned
-from warehouse.schema import utc_now
-from warehouse.store import Store
-from warehouse.tables.calls import CALLS
+from explain_eval.warehouse.audit import journal, seal_abandoned
+from explain_eval.warehouse.schema import utc_now
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.calls import CALLS
 
 
 def call(call_id):

@@ -1,10 +1,10 @@
 import pytest
 
-from scoring.statistics.intervals import share
+from explain_eval.scoring.statistics.intervals import share
+from explain_eval.warehouse.choosing import read_runs
+from explain_eval.warehouse.comparing import Tally, compare_pairs, read_results
+from explain_eval.warehouse.views import connect
 from tests.scored_home import ScoredHome
-from warehouse.choosing import read_runs
-from warehouse.comparing import Tally, compare_pairs, read_results
-from warehouse.views import connect
 
 
 @pytest.fixture(scope="module")

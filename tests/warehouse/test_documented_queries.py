@@ -2,8 +2,8 @@ import itertools
 import re
 from pathlib import Path
 
-from assets.settings import Settings
-from providers.settings import Limits
+from explain_eval.assets.settings import Settings
+from explain_eval.providers.settings import Limits
 from tests.loopback import Reply, error
 from tests.own_data import truthful
 from tests.running import evaluate, query

@@ -5,7 +5,7 @@ import pyarrow as pa
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from warehouse.export import write_csv
+from explain_eval.warehouse.export import write_csv
 
 
 def cell(value):

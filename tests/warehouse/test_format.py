@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from explain_eval.warehouse.views import TABLES
 from tests.running import query
-from warehouse.views import TABLES
 
 FORMAT_1 = json.loads((Path(__file__).parents[1] / "data" / "format_1.json").read_text())
 

@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from intake.errors import UserError
-from warehouse import store as store_module
-from warehouse import views
-from warehouse.store import Store, Write
-from warehouse.tables.results import BASELINE_PINS, PROGRESS
+from explain_eval.errors import UserError
+from explain_eval.warehouse import store as store_module
+from explain_eval.warehouse import views
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.results import BASELINE_PINS, PROGRESS
 
 
 def progress(*rows):
@@ -78,8 +78,8 @@ def test_a_table_that_is_written_often_keeps_few_replaced_files(store, monkeypat
 WRITER = """
 import sys, time
 from pathlib import Path
-from warehouse import store
-from warehouse.tables.results import BASELINE_PINS as PINS
+from explain_eval.warehouse import store
+from explain_eval.warehouse.tables.results import BASELINE_PINS as PINS
 store.RETIRED_SECONDS = 2
 for size in range(2, 80):
     rows = PINS.of({"run_id": str(size)} for _ in range(size * 40))

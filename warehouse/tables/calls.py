@@ -1,7 +1,7 @@
 """Tables that record what was asked of whom, and what came back."""
 
-from warehouse.schema import BOOL, FLOAT, INT, TEXT, TIME, table
-from warehouse.tables.sets import CASE_ID, PROMPT_HASH, PROMPT_VERSION, SET_HASH, SETTINGS, SUITE
+from explain_eval.warehouse.schema import BOOL, FLOAT, INT, TEXT, TIME, table
+from explain_eval.warehouse.tables.sets import CASE_ID, PROMPT_HASH, PROMPT_VERSION, SET_HASH, SETTINGS, SUITE
 
 RUN_ID = ("run_id", TEXT, "The run: one model on one set.")
 MODEL = ("model", TEXT, "The model spec, or the name of a rule-written baseline.")

@@ -1,7 +1,7 @@
 """Tables of the dispatch suite: prices, schedules and the cases drawn from them."""
 
-from warehouse.schema import DATE, FLOAT, INT, TEXT, table
-from warehouse.tables.sets import CASE_ID, GENERATED, SNAPSHOTS_HASH
+from explain_eval.warehouse.schema import DATE, FLOAT, INT, TEXT, table
+from explain_eval.warehouse.tables.sets import CASE_ID, GENERATED, SNAPSHOTS_HASH
 
 DAY = ("date", DATE, "The market day.")
 STRATEGY = ("strategy", TEXT, "perfect_foresight, time_of_day or rolling_persistence.")

@@ -1,8 +1,8 @@
 """Tables of verdicts, and of the statistics drawn from them."""
 
-from warehouse.schema import BOOL, FLOAT, INT, LABELS, TEXT, TIME, table
-from warehouse.tables.calls import ANSWERED_BY, CALL_ID, COST, LATENCY, MODEL, REPEAT, RUN_ID
-from warehouse.tables.sets import CASE_ID, SCORER_VERSION, SET_HASH, SUITE
+from explain_eval.warehouse.schema import BOOL, FLOAT, INT, LABELS, TEXT, TIME, table
+from explain_eval.warehouse.tables.calls import ANSWERED_BY, CALL_ID, COST, LATENCY, MODEL, REPEAT, RUN_ID
+from explain_eval.warehouse.tables.sets import CASE_ID, SCORER_VERSION, SET_HASH, SUITE
 
 REPLY = (RUN_ID, SUITE, MODEL, SET_HASH, CASE_ID, REPEAT, CALL_ID)
 RATE = (

@@ -1,7 +1,7 @@
 """Tables of the search suite: points, trees, searches and their traces."""
 
-from warehouse.schema import BOOL, FLOAT, INT, INTS, TEXT, table
-from warehouse.tables.sets import CASE_ID, GENERATED, SNAPSHOTS_HASH
+from explain_eval.warehouse.schema import BOOL, FLOAT, INT, INTS, TEXT, table
+from explain_eval.warehouse.tables.sets import CASE_ID, GENERATED, SNAPSHOTS_HASH
 
 ORDER = ("insertion_order", TEXT, "original, random, random_sorted, sorted_x or median_first.")
 X = ("x", FLOAT, "First coordinate, in the data's units.")

@@ -1,6 +1,6 @@
 """Tables that describe what is asked: sets, their cases, and the checks they passed."""
 
-from warehouse.schema import BOOL, INT, LABELS, TEXT, table
+from explain_eval.warehouse.schema import BOOL, INT, LABELS, TEXT, table
 
 SUITE = ("suite", TEXT, "The suite: dispatch, search or one of your own.")
 SET_HASH = ("set_hash", TEXT, "Hash of the set's snapshots, prompt, schema and request settings.")

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from scoring.custom.hook import with_check
-from scoring.suite import Fault, Finding, Reply, Snapshot, Suite
+from explain_eval import Fault, Finding, Suite, with_check
+
+Reply = dict[str, Any]
+Snapshot = dict[str, Any]
 
 
 def extend(suite: Suite) -> Suite:

@@ -4,8 +4,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from intake.errors import UserError
-from pipeline.commands.compare import compare
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.compare import compare
 from tests.scored_home import ScoredHome
 
 app = typer.Typer()

@@ -4,9 +4,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from intake.errors import UserError
-from pipeline.commands.plan import plan
-from scoring.statistics.planning import cases_needed
+from explain_eval.errors import UserError
+from explain_eval.pipeline.commands.plan import plan
+from explain_eval.scoring.statistics.sample_size import cases_needed
 from tests.scored_home import ScoredHome
 
 app = typer.Typer()

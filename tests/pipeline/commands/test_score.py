@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from scoring.dispatch.suite import SUITE
+from explain_eval.scoring.dispatch.suite import SUITE
 from tests.running import cli
 from tests.scoring.dispatch.days import DAY
 
@@ -15,10 +15,10 @@ def line(name, **changes):
 
 
 def score(folder, *arguments, stdin=None):
-    command = [sys.executable, "-X", "importtime", "-m", "pipeline.cli", "score", *arguments]
+    command = [sys.executable, "-X", "importtime", "-m", "explain_eval.pipeline.cli", "score", *arguments]
     done = subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=folder, check=False)
     imports = [text.rpartition("|")[2].strip() for text in done.stderr.splitlines() if "import time" in text]
-    assert "scoring.suite" in imports
+    assert "explain_eval.scoring.suite" in imports
     assert not {"dagster", "openai", "anthropic"} & set(imports)
     messages = [text for text in done.stderr.splitlines() if "import time" not in text]
     return done.returncode, [json.loads(text) for text in done.stdout.splitlines()], messages
@@ -47,6 +47,7 @@ def test_every_line_is_scored_whether_it_passes_or_not(tmp_path):
             "end": 15,
             "claimed": "$51,412",
             "truth": "the revenue for rolling persistence is $51,412",
+            "path": "",
         }
     ]
 

@@ -1,7 +1,7 @@
 """Made-up days, and a short way to score one sentence about them."""
 
-from scoring.dispatch.suite import SUITE
-from scoring.verdicts import score_reply
+from explain_eval.scoring.dispatch.suite import SUITE
+from explain_eval.scoring.verdicts import score_reply
 
 
 def blocks(money, *rows):

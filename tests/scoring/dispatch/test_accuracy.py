@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import scoring.dispatch
+import explain_eval.scoring.dispatch
 from benchmarks.scorer_accuracy import REPLIES, measure
-from scoring.dispatch.passage import vocabulary
+from explain_eval.scoring.dispatch.passage import vocabulary
 from tests.scoring.dispatch.days import DAY, IDLE_DAY, verdict_with
 from tests.scoring.dispatch.test_true_claims import TRUE
 
@@ -56,7 +56,9 @@ def test_a_megabyte_is_dealt_with_at_once(unit):
 
 
 def test_every_tag_in_the_vocabulary_is_used():
-    source = " ".join(path.read_text() for path in Path(scoring.dispatch.__file__).parents[1].rglob("*.py"))
+    source = " ".join(
+        path.read_text() for path in Path(explain_eval.scoring.dispatch.__file__).parents[1].rglob("*.py")
+    )
     pending, known = list(vocabulary().first_words.values()), set()
     while pending:
         entry = pending.pop()

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.dispatch.suite import SUITE
-from scoring.self_test import self_test
-from solvers.battery import Battery
-from solvers.cases import pick_cases
-from solvers.generated import generate_prices
-from solvers.price_files import price_files, read_prices
-from solvers.price_format import PriceFormat
-from solvers.snapshots import build_snapshots
-from solvers.strategies import backtest
+from explain_eval.intake.prices.files import price_files, read_prices
+from explain_eval.intake.prices.format import PriceFormat
+from explain_eval.scoring.dispatch.suite import SUITE
+from explain_eval.scoring.self_test import self_test
+from explain_eval.solvers.battery import Battery
+from explain_eval.solvers.cases import pick_cases
+from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.snapshots import build_snapshots
+from explain_eval.solvers.strategies import backtest
 from tests.scoring.dispatch.days import DAY, IDLE_DAY, LOSING_DAY, SPIKE_DAY, with_result
 
 BATTERIES = {

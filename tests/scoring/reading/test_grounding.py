@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.reading.grounding import Grounds, ground_texts
+from explain_eval.scoring.reading.grounding import Grounds, ground_texts
 
 INVOICE = {
     "number": "INV-1042",

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.reading.clocks import on_12_hour_clock, on_24_hour_clock
-from scoring.reading.mentions import find_mentions
-from scoring.reading.notation import fold
+from explain_eval.scoring.reading.clocks import on_12_hour_clock, on_24_hour_clock
+from explain_eval.scoring.reading.mentions import find_mentions
+from explain_eval.scoring.reading.notation import fold
 
 
 @pytest.mark.parametrize(

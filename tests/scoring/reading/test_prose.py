@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
-from scoring.reading.vocabulary import Vocabulary
+from explain_eval.scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
+from explain_eval.scoring.reading.vocabulary import Vocabulary
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from scoring.statistics.bootstrap import mean_count, median_latency
-from scoring.statistics.intervals import Interval
+from explain_eval.scoring.statistics.bootstrap import mean_count, median_latency
+from explain_eval.scoring.statistics.intervals import Interval
 
 COUNTS = np.array([0] * 14 + [1] * 4 + [2] * 3 + [3, 5, 8])
 

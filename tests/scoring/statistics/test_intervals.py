@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 
-from scoring.statistics.intervals import Interval, clustered_bounds, rate, share
+from explain_eval.scoring.statistics.intervals import Interval, clustered_bounds, rate, share
 
 case_counts = st.lists(
     st.integers(1, 9).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n))), min_size=1

@@ -1,4 +1,4 @@
-from scoring.statistics.nightly import WINDOWS, level, nightly
+from explain_eval.scoring.statistics.nightly import WINDOWS, level, nightly
 
 
 def night(failures, start=0, repeats=1):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, hypergeom
 
-from scoring.statistics.exact import drawn
-from scoring.statistics.paired import Paired, holm, paired
+from explain_eval.scoring.statistics.exact import drawn
+from explain_eval.scoring.statistics.paired import Paired, holm, paired
 
 TABLE = [
     ((1, 1, 7, 12), -0.2857, -0.5069, -0.0256, 0.0703, None),

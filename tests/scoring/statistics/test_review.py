@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from scoring.statistics.intervals import Interval, share
-from scoring.statistics.review import Upheld, queue_order, true_pass_rate, upheld
+from explain_eval.scoring.statistics.intervals import Interval, share
+from explain_eval.scoring.statistics.review import Upheld, queue_order, true_pass_rate, upheld
 
 VERDICTS = {f"r{i}": i >= 40 for i in range(400)}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.statistics.intervals import Interval, share
-from scoring.statistics.wording import paired_sentence, percent, rate_text
+from explain_eval.scoring.statistics.intervals import Interval, share
+from explain_eval.scoring.statistics.wording import paired_sentence, percent, rate_text
 
 
 def sentence(difference, low, high, p_value):

@@ -1,0 +1,1 @@
+"""Price files, as markets publish them and people save them, to whole days of one market's prices."""
