@@ -24,7 +24,7 @@ from explain_eval.errors import UserError
 from explain_eval.files import replacing
 from explain_eval.warehouse.schema import Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RETIRED_SECONDS = 600
 # Of a table that is written often, only this many retired files stay that long. The others go sooner.
 RETIRED_KEPT, RETIRED_LEAST_SECONDS = 8, 30
@@ -138,8 +138,7 @@ class Store:
     ) -> pa.Table:
         """The rows in which each column of `where` has the value, or one of the values, given."""
         names = list(columns or table.schema.names)
-        schema = pa.schema([table.schema.field(name) for name in names])
-        return pa.Table.from_batches(self.scan(table, names, **where), schema)
+        return pa.Table.from_batches(self.scan(table, names, **where), _schema_of(table, names))
 
     def scan(
         self, table: Table, columns: Sequence[str], **where: str | Sequence[str]
@@ -152,7 +151,7 @@ class Store:
                 matches, start = _matches(file, where), 0
                 if matches is not None and not pc.any(matches).as_py():
                     continue
-                for batch in file.iter_batches(_BATCH_ROWS, columns=list(columns)):
+                for batch in _batches(file, _schema_of(table, columns)):
                     yield batch if matches is None else batch.filter(matches.slice(start, len(batch)))
                     start += len(batch)
 
@@ -171,18 +170,33 @@ class Store:
         return manifest
 
     def prepare(self, tables: Sequence[Table]) -> None:
-        """Make the home, and give each table the empty file that its view needs."""
-        with self._editing():
+        """Make the home, or add this release's tables and columns to it. Old rows get nulls."""
+        with self._editing() as manifest:
             for table in tables:
                 path = self.home / "tables" / table.name / EMPTY_FILE
-                if not path.exists():
+                for part in [part for part in manifest.parts if part.table == table.name]:
+                    self._widen(part, table)
+                if not path.exists() or pq.read_schema(path).names != table.schema.names:
                     _save(table.schema.empty_table(), path)
+
+    def _widen(self, part: Part, table: Table) -> None:
+        """DuckDB needs the same columns in all of a table's files, retired ones included."""
+        with pq.ParquetFile(self._path(part)) as file:
+            if set(table.schema.names) <= set(file.schema_arrow.names):
+                return
+            with (
+                replacing(self._path(part)) as scratch,
+                pq.ParquetWriter(scratch, table.schema, compression="zstd") as writer,
+            ):
+                for batch in _batches(file, table.schema):
+                    writer.write_batch(batch)
 
     @contextmanager
     def _editing(self) -> Iterator[Manifest]:
         with self.lock("store"):
             manifest = self.manifest()
             yield manifest
+            manifest.format_version = FORMAT_VERSION
             expired = manifest.drop_expired(time.time())
             with replacing(self._manifest) as scratch:
                 scratch.write_text(manifest.model_dump_json())
@@ -201,7 +215,8 @@ class Store:
                 hit = matches is not None and pc.any(matches).as_py()
                 if hit or (part.small and write.rows.num_rows):
                     retired.append(part)
-                    kept = file.read().filter(pc.invert(matches)) if hit else file.read()
+                    kept = pa.Table.from_batches(_batches(file, write.table.schema), write.table.schema)
+                    kept = kept.filter(pc.invert(matches)) if hit else kept
                     if part.small or kept.nbytes < SMALL_FILE_BYTES:
                         small.append(kept)
                     else:
@@ -221,11 +236,24 @@ class Store:
         return self.home / "tables" / part.table / part.file
 
 
+def _schema_of(table: Table, columns: Sequence[str]) -> pa.Schema:
+    return pa.schema([table.schema.field(name) for name in columns])
+
+
+def _batches(file: pq.ParquetFile, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """The file's rows, with nulls for a column that was added after the file was written."""
+    stored = set(file.schema_arrow.names)
+    for batch in file.iter_batches(_BATCH_ROWS, columns=[name for name in schema.names if name in stored]):
+        columns = [batch[f.name] if f.name in stored else pa.nulls(len(batch), f.type) for f in schema]
+        yield pa.record_batch(columns, schema=schema)
+
+
 def _matches(file: pq.ParquetFile, where: Mapping[str, str | Sequence[str]]) -> pa.Array | None:
     matches = None
     for name, wanted in where.items():
         values = pa.array([wanted] if isinstance(wanted, str) else wanted, pa.string())
-        match = pc.is_in(file.read([name])[name], value_set=values).combine_chunks()
+        batches = _batches(file, pa.schema([(name, pa.string())]))
+        match = pa.concat_arrays([pc.is_in(batch[name], value_set=values) for batch in batches])
         matches = match if matches is None else pc.and_(matches, match)
     return matches
 

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from explain_eval.errors import UserError
 from explain_eval.warehouse import store as store_module
 from explain_eval.warehouse import views
+from explain_eval.warehouse.schema import TEXT, Column, Table
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.results import BASELINE_PINS, PROGRESS
 
@@ -148,10 +149,23 @@ def test_every_view_opens_empty_and_has_comments(store):
     assert all(comment for (comment,) in columns)
 
 
+def test_an_added_column_is_null_in_the_rows_from_before(store, monkeypatch):
+    store.commit(pins("first"))
+    store.commit(pins("second"))
+    wider = Table(BASELINE_PINS.name, "Pins.", (Column("added", TEXT, "New."), *BASELINE_PINS.columns))
+    assert store.read(wider, ["added"]).to_pylist() == [{"added": None}] * 2
+    assert store.read(wider, added="x").num_rows == 0
+    store.commit(Write(wider, wider.of([{"run_id": "third", "added": "x"}])))
+    monkeypatch.setattr(views, "TABLES", [wider if each is BASELINE_PINS else each for each in views.TABLES])
+    with views.connect(store.home) as connection:
+        rows = connection.execute("SELECT run_id, added FROM baseline_pins ORDER BY 1").fetchall()
+    assert rows == [("first", None), ("second", None), ("third", "x")]
+
+
 def test_a_home_from_a_later_release_is_refused_untouched(store):
     path = store.home / "manifest.json"
-    path.write_text(later := json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
-    with pytest.raises(UserError, match=r"format 2.*upgrade"):
+    path.write_text(later := json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
+    with pytest.raises(UserError, match=r"format 99.*upgrade"):
         store.commit(pins("x"))
     assert path.read_text() == later
 
