@@ -15,7 +15,7 @@ from explain_eval.report.queries import Queries, Row, reading
 from explain_eval.scoring.statistics.intervals import Interval, rate
 from explain_eval.scoring.statistics.review import QueueEstimate, Upheld, queue_order, true_pass_rate, upheld
 from explain_eval.warehouse.store import Store, Write
-from explain_eval.warehouse.tables.results import REVIEWS
+from explain_eval.warehouse.tables.reviews import REVIEWS
 
 MOST_NOTE_CHARACTERS = 4_000
 

@@ -18,12 +18,12 @@ from explain_eval.warehouse.audit import seal_abandoned
 from explain_eval.warehouse.schema import Table
 from explain_eval.warehouse.sql import read_sql
 from explain_eval.warehouse.store import Store
-from explain_eval.warehouse.tables import calls, dispatch, results, search, sets
+from explain_eval.warehouse.tables import calls, dispatch, results, reviews, search, sets
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-TABLES = (*dispatch.TABLES, *search.TABLES, *sets.TABLES, *calls.TABLES, *results.TABLES)
+TABLES = (*dispatch.TABLES, *search.TABLES, *sets.TABLES, *calls.TABLES, *results.TABLES, *reviews.TABLES)
 # Bookkeeping, or parts of other views: these show in the `stored` schema alone.
 INTERNAL = (
     sets.CURRENT_SETS,
@@ -32,6 +32,7 @@ INTERNAL = (
     results.RUN_STATISTICS,
     results.PROGRESS,
     results.ALERTS,
+    reviews.CORRECTED_RATES,
 )
 # Each has a file in sql/views, and may use those before it.
 DERIVED = (
@@ -45,6 +46,7 @@ DERIVED = (
     "finding_kinds",
     "reference_history",
     "reviews",
+    "reviewed_replies",
 )
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from explain_eval.report.build import write_report
 from explain_eval.report.cases import CASES_PER_PACK, Limits
-from explain_eval.warehouse.tables import results, sets
+from explain_eval.warehouse.tables import results, reviews, sets
 from tests.report.homes import BEFORE, HOSTILE, TODAY, Home, two_models, unpacked, visible_text
 from tests.running import cli
 
@@ -108,7 +108,7 @@ def test_a_year_of_nights_is_charted_and_only_the_latest_have_pages(tmp_path):
         run_id = home.add_run("openai:small", verdicts)
         home.add(results.REFERENCE_HISTORY, run_id=run_id, status=status, reason=f"Night {night}.")
     home.add(
-        results.REVIEWS, run_id="run-9", call_id="run-9-0", reviewer_passed=True, reviewed_at=datetime.now()
+        reviews.REVIEWS, run_id="run-9", call_id="run-9-0", reviewer_passed=True, reviewed_at=datetime.now()
     )
     page = page_of(home.save(tmp_path))
     [series] = re.findall(r"data-chart=\"history\" data-series='([^']*)'", page)

@@ -4,7 +4,7 @@ from starlette.testclient import TestClient
 from explain_eval.errors import UserError
 from explain_eval.report.server import listen, review_app
 from explain_eval.warehouse.store import Store
-from explain_eval.warehouse.tables.results import REVIEWS
+from explain_eval.warehouse.tables.reviews import REVIEWS
 from tests.report.homes import HOSTILE, two_models, visible_text
 
 ORIGIN = "http://127.0.0.1:8377"

@@ -5,6 +5,7 @@ from explain_eval.warehouse.tables.calls import ANSWERED_BY, CALL_ID, COST, LATE
 from explain_eval.warehouse.tables.sets import CASE_ID, SCORER_VERSION, SET_HASH, SUITE
 
 REPLY = (RUN_ID, SUITE, MODEL, SET_HASH, CASE_ID, REPEAT, CALL_ID)
+READER = ("reader", TEXT, "What read the claims of the reply: rules, or a model. Null means rules.")
 RATE = (
     ("graded", INT, "Replies that were graded."),
     ("passed", INT, "Graded replies that passed."),
@@ -33,6 +34,7 @@ SCORES = table(
     ANSWERED_BY,
     COST,
     SCORER_VERSION,
+    READER,
 )
 
 FINDINGS = table(
@@ -128,19 +130,12 @@ ALERTS = table(
     ("sent_at", TIME, "When it was delivered, in UTC."),
 )
 
-REVIEWS = table(
-    "reviews",
-    "Every review of a verdict, earlier ones included. Rows are never changed or removed.",
-    ("review_id", TEXT, "The review."),
-    *REPLY,
-    ("reviewer", TEXT, "Who reviewed."),
-    ("reviewer_passed", BOOL, "The reader's own verdict."),
-    ("scorer_passed", BOOL, "The scorer's verdict when the review was made."),
-    SCORER_VERSION,
-    ("quality", INT, "The reader's view of the explanation, from 1 (poor) to 5 (excellent)."),
-    ("note", TEXT, "The reader's note."),
-    ("source", TEXT, "queue when the random queue offered the reply, picked when the reader chose it."),
-    ("reviewed_at", TIME, "When it was made, in UTC."),
+CHECK_DOCS = table(
+    "check_docs",
+    "What each check of each suite asks.",
+    SUITE,
+    ("check_name", TEXT, "The check."),
+    ("doc", TEXT, "What it asks, in a sentence."),
 )
 
 TABLES = (
@@ -153,5 +148,5 @@ TABLES = (
     BASELINE_PINS,
     REFERENCE_HISTORY,
     ALERTS,
-    REVIEWS,
+    CHECK_DOCS,
 )
