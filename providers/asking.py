@@ -6,12 +6,13 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from explain_eval.providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Record, Stop
+from explain_eval.providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Stop
+from explain_eval.providers.books import Books
 from explain_eval.providers.connection import Connection
-from explain_eval.providers.cost import Budget, load_tariff
+from explain_eval.providers.cost import load_tariff, require_price
 from explain_eval.providers.failures import stop_for
 from explain_eval.providers.interrupts import run_interruptibly
 from explain_eval.providers.models import Model
@@ -19,17 +20,20 @@ from explain_eval.providers.pacing import Pacer, retry_wait_s
 from explain_eval.providers.requests import Job
 from explain_eval.providers.settings import Limits
 
+# How often to look whether another process has given back what it set aside.
+_BUDGET_POLL_S = 0.2
 
-def ask(model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record) -> Stop | None:
+
+def ask(model: Model, jobs: Sequence[Job], limits: Limits, books: Books) -> Stop | None:
     """Try each job, and say why if some were never reached.
 
-    `record` gets each attempt as it returns, one at a time, on a helper thread. After a stop, the calls
-    in flight are waited for, as they are paid for. After an interrupt they are recorded as `interrupted`.
+    `books` is used from one helper thread. After a stop, the calls in flight are waited for, as they are
+    paid for. After an interrupt their intents stand, as `interrupted`.
     """
     if not jobs:
         return None
-    budget.require_price(model)
-    return run_interruptibly(_Asking(Connection(model, limits), jobs, limits, budget, record).run())
+    require_price(model, limits)
+    return run_interruptibly(_Asking(Connection(model, limits), jobs, limits, books).run())
 
 
 @dataclass(frozen=True, order=True)
@@ -42,15 +46,13 @@ class _Try:
 class _Asking:
     """One loop starts the calls. Each call, as it ends, updates the state and wakes the loop."""
 
-    def __init__(
-        self, connection: Connection, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record
-    ) -> None:
+    def __init__(self, connection: Connection, jobs: Sequence[Job], limits: Limits, books: Books) -> None:
         self._connection = connection
         # Least tried first, or cases that always fail would stop each resume before it reached the others.
         self._jobs = sorted(jobs, key=lambda job: job.earlier_attempts)
         self._limits = limits
-        self._budget = budget
-        self._record = record
+        self._books = books
+        self._budget_poll_at = math.inf
         self._tariff = load_tariff(connection.model)
         self._pacer = Pacer(limits, time.monotonic())
         self._started = 0
@@ -71,24 +73,49 @@ class _Asking:
                     if self._stop is None:
                         await self._wait_for_change(now)
         except ExceptionGroup as errors:
-            # Only `record` can fail, and its caller expects its own exception.
+            # Only the books can fail, and their keeper expects its own exception.
             raise errors.exceptions[0] from None
         return self._stop
 
     def _start_calls(self, calls: asyncio.TaskGroup, now: float) -> None:
-        while (upcoming := self._next_try(now)) is not None:
-            reserved_usd = self._reservation_usd(upcoming.job)
-            if refusal := self._budget.refusal(reserved_usd):
-                # Calls in flight will give back most of what they reserved.
-                self._stop = None if self._in_flight else refusal
-                return
-            self._budget.reserve(reserved_usd)
-            if upcoming.number == 1:
-                self._started += 1
+        self._budget_poll_at = math.inf
+        if self._next_try(now) is None:
+            return
+        with self._books.allowance() as allowance:
+            while (upcoming := self._next_try(now)) is not None:
+                worst_usd = self._worst_usd(upcoming.job)
+                if refusal := allowance.refusal(worst_usd):
+                    break
+                allowance.reserve(worst_usd)
+                calls.create_task(self._call(upcoming, self._intend(upcoming, worst_usd)))
+        # Calls in flight, here or in another process, will give back most of what they set aside.
+        if refusal and not self._in_flight:
+            if refusal.reason == "max_cost" and self._books.others_in_flight():
+                self._budget_poll_at = now + _BUDGET_POLL_S
             else:
-                heapq.heappop(self._retries)
-            self._in_flight += 1
-            calls.create_task(self._call(upcoming, reserved_usd))
+                self._stop = refusal
+
+    def _intend(self, this: _Try, worst_usd: float | None) -> Attempt:
+        intent = Attempt(
+            "interrupted",
+            detail="stopped while waiting for the answer",
+            case_id=this.job.case_id,
+            repeat=this.job.repeat,
+            request_hash=this.job.request.hash,
+            attempt=this.job.earlier_attempts + this.number,
+            started_at=datetime.now(UTC),
+            latency_ms=None,
+            cost_usd=None,
+            worst_cost_usd=worst_usd,
+            columns=this.job.columns,
+        )
+        self._books.intend(intent)
+        if this.number == 1:
+            self._started += 1
+        else:
+            heapq.heappop(self._retries)
+        self._in_flight += 1
+        return intent
 
     def _next_try(self, now: float) -> _Try | None:
         """A job keeps its place while it waits to retry, so failures hold back new jobs."""
@@ -99,14 +126,13 @@ class _Asking:
             return _Try(now, self._jobs[self._started], 1)
         return None
 
-    def _reservation_usd(self, job: Job) -> float | None:
-        if self._budget.max_cost_usd is None:
-            return None
+    def _worst_usd(self, job: Job) -> float | None:
+        worst_usd = self._tariff.worst_usd(job.request)
         # A server that ignores the token limit can cost more than the worst case.
-        return max(self._tariff.worst_usd(job.request) or 0, self._dearest_usd)
+        return None if worst_usd is None else max(worst_usd, self._dearest_usd)
 
     async def _wait_for_change(self, now: float) -> None:
-        due_at = self._pacer.next_change(now)
+        due_at = min(self._pacer.next_change(now), self._budget_poll_at)
         if self._retries and self._retries[0].ready_at > now:
             due_at = min(due_at, self._retries[0].ready_at)
         self._call_ended.clear()
@@ -114,25 +140,12 @@ class _Asking:
             async with asyncio.timeout(None if due_at == math.inf else due_at - now):
                 await self._call_ended.wait()
 
-    async def _call(self, this: _Try, reserved_usd: float | None) -> None:
-        started_at, started = datetime.now(UTC), time.perf_counter()
-        answer = Answer("interrupted", detail="stopped while waiting for the answer")
-        try:
-            answer, retry_after_s = await self._connection.ask(this.job.request.body)
-        finally:
-            attempt = Attempt(
-                **vars(answer),
-                case_id=this.job.case_id,
-                repeat=this.job.repeat,
-                request_hash=this.job.request.hash,
-                attempt=this.job.earlier_attempts + this.number,
-                started_at=started_at,
-                latency_ms=(time.perf_counter() - started) * 1000,
-                cost_usd=self._tariff.billed_usd(answer),
-            )
-            self._record(attempt)
-        self._budget.settle(reserved_usd, attempt.cost_usd)
-        self._dearest_usd = max(self._dearest_usd, attempt.cost_usd or 0)
+    async def _call(self, this: _Try, intent: Attempt) -> None:
+        started = time.perf_counter()
+        answer, retry_after_s = await self._connection.ask(this.job.request.body)
+        latency_ms, cost_usd = (time.perf_counter() - started) * 1000, self._tariff.billed_usd(answer)
+        self._books.record(replace(intent, **vars(answer), latency_ms=latency_ms, cost_usd=cost_usd))
+        self._dearest_usd = max(self._dearest_usd, cost_usd or 0)
         self._in_flight -= 1
         self._react(this, answer, retry_after_s)
         self._call_ended.set()

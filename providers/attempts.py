@@ -1,7 +1,8 @@
 """What comes back from asking: an attempt and its outcome, and the reason that asking stopped."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -60,6 +61,7 @@ class Answer:
 class Attempt(Answer):
     """One row of the audit log. An unknown cost is None, and so is the latency of an item in a batch."""
 
+    call_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     case_id: str
     repeat: int
     request_hash: str
@@ -67,7 +69,9 @@ class Attempt(Answer):
     started_at: datetime
     latency_ms: float | None
     cost_usd: float | None
+    worst_cost_usd: float | None = None
     batch_id: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
 
 
 Record = Callable[[Attempt], None]

@@ -1,7 +1,8 @@
 """The note on disk that lets a submitted batch outlive the process that submitted it."""
 
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -12,6 +13,8 @@ from explain_eval.errors import UserError
 from explain_eval.files import replacing
 from explain_eval.providers.requests import Job
 
+NOTES = "batch-*.json"
+
 
 class Item(NamedTuple):
     case_id: str
@@ -19,6 +22,7 @@ class Item(NamedTuple):
     request_hash: str
     attempt: int
     worst_usd: float | None
+    columns: dict[str, str] = {}  # noqa: RUF012 (never changed)
 
 
 class PendingBatch(BaseModel, frozen=True):
@@ -28,10 +32,11 @@ class PendingBatch(BaseModel, frozen=True):
     submitted_at: datetime
     items: list[Item]
     batch_id: str | None = None
+    columns: dict[str, str] = {}
 
     @classmethod
-    def of(cls, items: list[Item]) -> Self:
-        return cls(token=uuid.uuid4().hex, submitted_at=datetime.now(UTC), items=items)
+    def of(cls, items: list[Item], columns: Mapping[str, str]) -> Self:
+        return cls(token=uuid.uuid4().hex, submitted_at=datetime.now(UTC), items=items, columns=dict(columns))
 
     def items_by_id(self) -> dict[str, Item]:
         """Case ids are free text, and a provider's item ids are not."""
@@ -45,18 +50,28 @@ class PendingBatch(BaseModel, frozen=True):
         with replacing(self.path(folder)) as scratch:
             scratch.write_bytes(self.model_dump_json().encode())
 
+    def remove(self, folder: Path) -> None:
+        self.path(folder).unlink()
+        with suppress(OSError):
+            folder.rmdir()  # Only if it is empty. Each capped call lists these folders.
+
 
 def pending_batches(folder: Path) -> Iterator[PendingBatch]:
-    for path in sorted(folder.glob("batch-*.json")):
-        try:
-            yield PendingBatch.model_validate_json(path.read_bytes())
-        except ValidationError:
-            raise UserError(
-                f"{path} is damaged. Delete it to give up that batch and ask its cases again."
-            ) from None
+    for path in sorted(folder.glob(NOTES)):
+        with suppress(FileNotFoundError):  # Another process has just collected it.
+            yield read_note(path)
+
+
+def read_note(path: Path) -> PendingBatch:
+    try:
+        return PendingBatch.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise UserError(
+            f"{path} is damaged. Delete it to give up that batch and ask its cases again."
+        ) from None
 
 
 def not_in(batches: Iterable[PendingBatch], jobs: Sequence[Job]) -> list[Job]:
     """The jobs that none of the batches has already paid for."""
     covered = {(item.case_id, item.repeat, item.request_hash) for batch in batches for item in batch.items}
-    return [job for job in jobs if (job.case_id, job.repeat, job.request.hash) not in covered]
+    return [job for job in jobs if job.key not in covered]

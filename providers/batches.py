@@ -1,16 +1,17 @@
 """Asking through a provider's batch API, so that no restart submits or records anything twice."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from explain_eval.providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Record, Stop
+from explain_eval.providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Stop
 from explain_eval.providers.batch_apis import BATCH_APIS, RemoteBatch
 from explain_eval.providers.batch_state import Item, PendingBatch, not_in, pending_batches
+from explain_eval.providers.books import Books
 from explain_eval.providers.connection import Connection, RequestFailed
-from explain_eval.providers.cost import Budget, load_tariff
+from explain_eval.providers.cost import load_tariff, require_price
 from explain_eval.providers.failures import stop_for
 from explain_eval.providers.interrupts import run_interruptibly
 from explain_eval.providers.models import Model
@@ -29,54 +30,42 @@ _EXTRA_READ_RETRIES = 4
 _Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
-class BatchBook:
-    """Where a run keeps track of its batches.
-
-    `recorded(batch_id)` gives the (case_id, repeat) of that batch's attempts that are in the log already.
-    Only the log can know, as a crash may fall between recording an attempt and noting that it was.
-    """
-
-    state_dir: Path
-    recorded: Callable[[str], Container[tuple[str, int]]]
-    report: Callable[[str], None] = lambda progress: None
-
-
 def collect_batches(
-    model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record, book: BatchBook
+    model: Model, jobs: Sequence[Job], limits: Limits, books: Books
 ) -> tuple[Sequence[Job], Stop | None]:
     """Wait for the batches that an earlier process left, and give the jobs that they did not cover."""
-    left = list(pending_batches(book.state_dir))
+    left = list(pending_batches(books.batch_folder))
     if not left:
         return jobs, None
-    batching = _Batching(Connection(model, limits), limits, budget, record, book)
+    batching = _Batching(Connection(model, limits), limits, books)
     stop = batching.run(batching.resume(left))
     return not_in(batching.submitted, jobs), stop
 
 
-def ask_in_batches(
-    model: Model, jobs: Sequence[Job], limits: Limits, budget: Budget, record: Record, book: BatchBook
-) -> Stop | None:
+def ask_in_batches(model: Model, jobs: Sequence[Job], limits: Limits, books: Books) -> Stop | None:
     """Submit as many of the jobs as the budget allows, and wait for them. Use `collect_batches` first."""
     if not jobs:
         return None
-    budget.require_price(model)
-    batching = _Batching(Connection(model, limits), limits, budget, record, book)
+    require_price(model, limits)
+    batching = _Batching(Connection(model, limits), limits, books)
     return batching.run(batching.start(jobs))
 
 
+@dataclass(frozen=True)
+class BatchBook:  # Until assets/steps/calls.py is gone.
+    state_dir: Path
+    recorded: Callable[[str], Container[tuple[str, int]]]
+    report: Callable[[str], None]
+
+
 class _Batching:
-    def __init__(
-        self, connection: Connection, limits: Limits, budget: Budget, record: Record, book: BatchBook
-    ) -> None:
+    def __init__(self, connection: Connection, limits: Limits, books: Books) -> None:
         self._connection = connection
         self._model = connection.model
         self._api = BATCH_APIS[self._model.provider](connection)
         self._tariff = load_tariff(self._model, batch=True)
         self._limits = limits
-        self._budget = budget
-        self._record = record
-        self._book = book
+        self._books = books
         self._stop: Stop | None = None
         self.submitted: list[PendingBatch] = []
 
@@ -97,36 +86,36 @@ class _Batching:
         for pending in left:
             batch_id = pending.batch_id or await self._find_lost(pending)
             if batch_id is None:
-                pending.path(self._book.state_dir).unlink()
+                pending.remove(self._books.batch_folder)
                 continue
             self._note_submitted(pending, batch_id)
-            for item in pending.items:
-                self._budget.reserve(item.worst_usd)
 
     async def start(self, jobs: Sequence[Job]) -> None:
-        for chunk in self._affordable_chunks(jobs):
-            pending = PendingBatch.of([item for item, _ in chunk])
-            pending.save(self._book.state_dir)
-            bodies = dict(zip(pending.items_by_id(), (body for _, body in chunk), strict=True))
+        while jobs and self._stop is None and (pending := self._note_next(jobs)):
+            bodies = {name: job.request.body for name, job in zip(pending.items_by_id(), jobs, strict=False)}
             self._note_submitted(pending, await self._submit(pending, bodies))
+            jobs = jobs[len(bodies) :]
 
-    def _affordable_chunks(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Item, bytes]]]:
-        chunk: list[tuple[Item, bytes]] = []
+    def _note_next(self, jobs: Sequence[Job]) -> PendingBatch | None:
+        """Set aside the worst case of as many of the first jobs as fit in the budget and in one batch."""
+        items: list[Item] = []
         size = 0
-        for job in jobs:
-            request, worst_usd = job.request, self._tariff.worst_usd(job.request)
-            self._stop = self._budget.refusal(worst_usd)
-            if self._stop:
-                break
-            if chunk and (len(chunk) == MOST_ITEMS or size + len(request.body) > MOST_BYTES):
-                yield chunk
-                chunk, size = [], 0
-            self._budget.reserve(worst_usd)
-            item = Item(job.case_id, job.repeat, request.hash, job.earlier_attempts + 1, worst_usd)
-            chunk.append((item, request.body))
-            size += len(request.body)
-        if chunk:
-            yield chunk
+        with self._books.allowance() as allowance:
+            for job in jobs[:MOST_ITEMS]:
+                size += len(job.request.body)
+                if items and size > MOST_BYTES:
+                    break
+                worst_usd = self._tariff.worst_usd(job.request)
+                self._stop = allowance.refusal(worst_usd)
+                if self._stop:
+                    break
+                allowance.reserve(worst_usd)
+                items.append(Item(*job.key, job.earlier_attempts + 1, worst_usd, dict(job.columns)))
+            if not items:
+                return None
+            pending = PendingBatch.of(items, self._books.columns)
+            pending.save(self._books.batch_folder)
+        return pending
 
     async def _submit(self, pending: PendingBatch, bodies: dict[str, bytes]) -> str:
         failures = 0
@@ -137,7 +126,7 @@ class _Batching:
                 failures += 1
                 # After a timeout or a 500 the batch may exist all the same, so its note stays.
                 if failed.answer.outcome not in TRANSIENT:
-                    pending.path(self._book.state_dir).unlink()
+                    pending.remove(self._books.batch_folder)
                     raise
                 if failures > self._limits.retries:
                     raise
@@ -161,11 +150,11 @@ class _Batching:
 
     def _note_submitted(self, pending: PendingBatch, batch_id: str) -> None:
         pending = pending.model_copy(update={"batch_id": batch_id})
-        pending.save(self._book.state_dir)
+        pending.save(self._books.batch_folder)
         self.submitted.append(pending)
 
     async def _wait_for_results(self, batch_id: str) -> tuple[RemoteBatch, dict[str, Answer]]:
-        self._book.report(f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up.")
+        self._books.say(f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up.")
         wait_s = _FIRST_POLL_S
         while not (remote := await self._read(lambda: self._api.look_up(batch_id))).ended:
             await asyncio.sleep(wait_s)
@@ -176,28 +165,29 @@ class _Batching:
         batch_id = str(pending.batch_id)
         remote, answers = await self._wait_for_results(batch_id)
         missing = self._api.missing_result(remote)
-        recorded = self._book.recorded(batch_id)
+        recorded = self._books.recorded(batch_id)
         for item_id, item in pending.items_by_id().items():
             answer = answers.get(item_id, missing)
-            cost_usd = self._tariff.billed_usd(answer)
-            self._budget.settle(item.worst_usd, cost_usd)
             if answer.outcome in FATAL:
                 self._stop = stop_for(self._model, answer)
             if (item.case_id, item.repeat) not in recorded:
-                self._record(
+                self._books.record(
                     Attempt(
                         **vars(answer),
+                        call_id=item_id,
                         case_id=item.case_id,
                         repeat=item.repeat,
                         request_hash=item.request_hash,
                         attempt=item.attempt,
                         started_at=pending.submitted_at,
                         latency_ms=None,
-                        cost_usd=cost_usd,
+                        cost_usd=self._tariff.billed_usd(answer),
+                        worst_cost_usd=item.worst_usd,
+                        columns=pending.columns | item.columns,
                         batch_id=batch_id,
                     )
                 )
-        pending.path(self._book.state_dir).unlink()
+        pending.remove(self._books.batch_folder)
 
     async def _read(self, request: Callable[[], Awaitable[_Result]]) -> _Result:
         for failures in range(1, self._limits.retries + _EXTRA_READ_RETRIES + 1):
@@ -213,9 +203,9 @@ class _Batching:
         """A 404 here is about the batch or the batch API, not the model."""
         if failure.outcome != "unknown_model":
             return stop_for(self._model, failure)
-        if any(pending_batches(self._book.state_dir)):
+        if any(pending_batches(self._books.batch_folder)):
             advice = (
-                f"does not know a batch that is noted in {self._book.state_dir} ({failure.detail}). "
+                f"does not know a batch that is noted in {self._books.batch_folder} ({failure.detail}). "
                 "Use the key and address that submitted it, or delete its note to ask those cases again."
             )
         else:

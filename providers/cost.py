@@ -52,12 +52,16 @@ def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate
     )
 
 
-class Budget:
-    """The caps in `limits`, across any number of asks in turn. `calls` and `spent_usd` may start above zero.
+def require_price(model: Model, limits: Limits) -> None:
+    if limits.max_cost_usd is not None and not load_tariff(model).known:
+        raise UserError(
+            f"A cost cap needs a price, and none is known for {model.name}. "
+            "Give it a price under [models] in the settings, or use --max-calls."
+        )
 
-    A call is charged its worst case before it is sent, and gets the difference back when its cost is
-    known. So no cap is passed, however many calls are in flight.
-    """
+
+class Allowance:
+    """The caps in `limits`, and the calls and dollars that count against them so far."""
 
     def __init__(self, limits: Limits, calls: int = 0, spent_usd: float = 0.0) -> None:
         self.max_calls = limits.max_calls
@@ -65,12 +69,8 @@ class Budget:
         self.calls = calls
         self.spent_usd = spent_usd
 
-    def require_price(self, model: Model) -> None:
-        if self.max_cost_usd is not None and not load_tariff(model).known:
-            raise UserError(
-                f"A cost cap needs a price, and none is known for {model.name}. "
-                "Give it a price under [models] in the settings, or use --max-calls."
-            )
+    def require_price(self, model: Model) -> None:  # Until assets/steps/calls.py is gone.
+        require_price(model, Limits(max_cost_usd=self.max_cost_usd))
 
     def refusal(self, worst_usd: float | None) -> Stop | None:
         """Why one more call does not fit, if it does not."""
@@ -91,6 +91,5 @@ class Budget:
         self.calls += 1
         self.spent_usd += worst_usd or 0
 
-    def settle(self, worst_usd: float | None, cost_usd: float | None) -> None:
-        if cost_usd is not None:
-            self.spent_usd = max(0.0, self.spent_usd + cost_usd - (worst_usd or 0))
+
+Budget = Allowance  # Until assets/steps/calls.py is gone.

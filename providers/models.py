@@ -1,8 +1,11 @@
 """From a model spec to an address, and the one key that may be sent there."""
 
+import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
 from urllib.parse import urlsplit
 
 from pydantic import JsonValue
@@ -44,6 +47,24 @@ _PROVIDERS = {
 
 
 @dataclass(frozen=True)
+class Answerer:
+    """What answers for a model. Replies from two different ones are not one measurement."""
+
+    provider: str
+    address: str
+    model: str
+    options: str
+    version: str
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+
+@dataclass(frozen=True)
 class Model:
     """A model and the way to it. It names the variable that holds the key, and never holds the key.
 
@@ -60,9 +81,15 @@ class Model:
     hosted: bool
     options: Mapping[str, JsonValue] = field(default_factory=dict)
     price: Price | None = None
+    version: str = ""
+
+    @property
+    def answerer(self) -> Answerer:
+        options = json.dumps(self.options, sort_keys=True)
+        return Answerer(self.provider, self.address, self.model_id, options, self.version)
 
 
-def resolve_model(spec: str, named: Mapping[str, ModelSettings]) -> Model:
+def resolve_model(spec: str, named: Mapping[str, ModelSettings], folder: Path = Path()) -> Model:
     """The model that `spec` means: a key of `named`, `PROVIDER:MODEL`, or a provider's default."""
     if spec in named:
         return _locate(spec, named[spec])

@@ -11,6 +11,8 @@ from explain_eval.providers.models import Model
 from explain_eval.providers.requests import Request
 from explain_eval.providers.settings import Price
 
+_PRICED_OPTIONS = ("service_tier", "speed")
+
 
 class Tariff:
     """One model's prices. Every cost is None when the price is not known."""
@@ -62,7 +64,8 @@ def _set_prices(price: Price, batch: bool) -> ModelPrice:
 def _list_prices(model: Model, batch: bool) -> ModelPrice | None:
     if not model.hosted:
         return None
-    context = {"processing": "batch"} if batch else {"service_tier": str(model.options.get("service_tier"))}
+    chosen = {name: str(model.options.get(name)) for name in _PRICED_OPTIONS}
+    context = {"processing": "batch"} if batch else chosen
     try:
         listed = calc_price(Usage(), model.model_id, provider_id=model.provider, price_context=context)
     except LookupError:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -24,25 +24,43 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One reply to get. Its attempts are numbered on from `earlier_attempts`."""
+    """One reply to get. Its attempts are numbered on from `earlier_attempts`, and logged with `columns`."""
 
     case_id: str
     repeat: int
     request: Request
     earlier_attempts: int = 0
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def key(self) -> tuple[str, int, str]:
+        return self.case_id, self.repeat, self.request.hash
 
 
 def build_request(
-    model: Model, system: str, user: str, schema: Mapping[str, Any] | None, settings: RequestSettings
+    model: Model,
+    system: str,
+    user: str,
+    schema: Mapping[str, Any] | None,
+    settings: RequestSettings,
+    value: object = None,
 ) -> Request:
-    """With no schema, the reply is asked for as plain text."""
+    """With no schema, the reply is asked for as plain text. An application is given `value`."""
     build_fields = _anthropic_fields if model.provider == "anthropic" else _openai_fields
     fields = build_fields(model, system, user, schema and schema_for(model.provider, schema), settings)
     # Sorted, so that moving lines about in the settings file does not make every call stale.
-    for name, value in orjson.loads(orjson.dumps(dict(model.options), option=orjson.OPT_SORT_KEYS)).items():
-        fields[name] = (fields.get(name) or {}) | value if name == "output_config" else value
+    for name, option in orjson.loads(orjson.dumps(dict(model.options), option=orjson.OPT_SORT_KEYS)).items():
+        fields[name] = (fields.get(name) or {}) | option if name == "output_config" else option
     body = orjson.dumps({name: value for name, value in fields.items() if value is not None})
-    max_output_tokens = fields.get("max_completion_tokens") or fields["max_tokens"]
+    return _request(body, fields)
+
+
+def stored_request(body: bytes) -> Request:
+    return _request(body, orjson.loads(body))
+
+
+def _request(body: bytes, fields: Mapping[str, Any]) -> Request:
+    max_output_tokens = fields.get("max_completion_tokens") or fields.get("max_tokens", 0)
     return Request(body, hashlib.sha256(body).hexdigest(), max_output_tokens)
 
 

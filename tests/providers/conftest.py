@@ -1,44 +1,57 @@
+import uuid
+from types import SimpleNamespace
+
 import pytest
 
-from explain_eval.providers.batches import BatchBook
-from explain_eval.providers.calls import get_replies
-from explain_eval.providers.cost import Budget
+from explain_eval.assets.budget import Budget, batch_folder
+from explain_eval.assets.paid_calls import Calls, get_replies
 from explain_eval.providers.models import resolve_model
 from explain_eval.providers.requests import Job, build_request
 from explain_eval.providers.settings import Limits, RequestSettings
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.calls import CALLS
 from tests.loopback import Loopback
 
 SCHEMA = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}
 
 
 class Asker:
-    """Asks as a run does, and keeps the log in `attempts`."""
+    """Asks as a run does, into a real home. Each ask has a budget of its own, unless it is given one."""
 
-    def __init__(self, model, state_dir):
+    def __init__(self, model, home):
         self.model = model
-        self.state_dir = state_dir
-        self.attempts = []
-        self.record = self.attempts.append
+        self.store = Store(home)
+        self.series_id = f"series-{uuid.uuid4().hex}"
+        self.state_dir = batch_folder(self.store, self.series_id)
+        self.count = lambda answered, total: None
+        self.schema = SCHEMA
 
     def jobs(self, count, **request):
         settings = RequestSettings(**request)
         return [
-            Job(f"case {n}", 1, build_request(self.model, "Explain.", f"case {n}", SCHEMA, settings))
+            Job(
+                f"case {n}",
+                1,
+                build_request(self.model, "Explain.", f"case {n}", self.schema, settings, {"n": n}),
+            )
             for n in range(count)
         ]
 
     def __call__(self, jobs=1, *, batch=False, budget=None, **limits):
         jobs = self.jobs(jobs) if isinstance(jobs, int) else jobs
         limits = Limits(**{"max_retry_wait_s": 0.001} | limits)
-        book = BatchBook(self.state_dir, self._recorded)
-        return get_replies(self.model, jobs, limits, budget or Budget(limits), self.record, book, batch=batch)
+        calls = Calls(self.series_id, self.model, jobs, {"run_id": self.series_id})
+        budget = budget or Budget(uuid.uuid4().hex)
+        return get_replies(self.store, calls, limits, budget, batch=batch, count=self.count)
+
+    @property
+    def attempts(self):
+        rows = self.store.read(CALLS, series_id=self.series_id).to_pylist()
+        return [SimpleNamespace(**row, reply=row["raw_reply"], detail=row["error"]) for row in rows]
 
     @property
     def outcomes(self):
         return [attempt.outcome for attempt in self.attempts]
-
-    def _recorded(self, batch_id):
-        return {(each.case_id, each.repeat) for each in self.attempts if each.batch_id == batch_id}
 
 
 @pytest.fixture
@@ -56,7 +69,7 @@ def provider(request):
 
 @pytest.fixture
 def asker_for(server, tmp_path):
-    return lambda spec, **named: Asker(resolve_model(spec, named), tmp_path / "batches")
+    return lambda spec, **named: Asker(resolve_model(spec, named, tmp_path), tmp_path / "home")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
@@ -68,7 +67,8 @@ def test_a_dead_server_is_given_up(ask, server):
 def test_cases_that_always_fail_do_not_keep_a_resume_from_the_others(ask_one_sdk, server):
     *failing, untried = ask_one_sdk.jobs(pacing.MOST_JOBS_LOST_IN_A_ROW + 1)
     server.respond = lambda call: Reply() if call.user == untried.case_id else error(400)
-    ask_one_sdk([*(replace(job, earlier_attempts=1) for job in failing), untried], concurrency=1)
+    ask_one_sdk(failing, concurrency=1)
+    ask_one_sdk([*failing, untried], concurrency=1)
     assert "ok" in ask_one_sdk.outcomes
 
 
@@ -128,16 +128,18 @@ def test_it_works_off_the_main_thread(ask_one_sdk):
 
 
 def test_nothing_more_is_asked_once_the_log_cannot_be_written(ask_one_sdk, server):
-    def record(attempt):
+    def record(*_):
         raise OSError("disk full")
 
-    ask_one_sdk.record = record
+    ask_one_sdk.count = record
     with pytest.raises(OSError, match="disk full"):
         ask_one_sdk(100)
     assert len(server.calls) == 1
 
 
 @pytest.mark.parametrize("batch", [False, True])
-def test_attempts_are_numbered_on_from_an_earlier_process(ask_one_sdk, batch):
-    ask_one_sdk([replace(ask_one_sdk.jobs(1)[0], earlier_attempts=2)], batch=batch)
-    assert ask_one_sdk.attempts[0].attempt == 3
+def test_attempts_are_numbered_on_from_an_earlier_process(ask_one_sdk, server, batch):
+    server.script(error(500), error(500))
+    ask_one_sdk(1)
+    ask_one_sdk(1, batch=batch)
+    assert [each.attempt for each in ask_one_sdk.attempts] == [1, 2, 3]

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from explain_eval.errors import UserError
 from explain_eval.providers import batches
 from explain_eval.providers.batch_state import PendingBatch, pending_batches
 from tests.loopback import KEY, Batch, Call, Loopback, Reply, error
@@ -60,7 +59,7 @@ def test_results_are_matched_by_id_and_the_bodies_are_those_hashed(ask, server):
     assert [call.body for call in server.calls] == [json.loads(job.request.body) for job in jobs]
     assert {(each.batch_id, each.latency_ms) for each in ask.attempts} == {("batch_0", None)}
     assert all(re.fullmatch(r"[\w-]{1,64}", name) for name, _, _ in server.batches["batch_0"].answers)
-    assert not list(ask.state_dir.iterdir())
+    assert not ask.state_dir.exists()
 
 
 def test_each_item_has_its_own_outcome(ask, server):
@@ -79,7 +78,7 @@ def test_each_item_has_its_own_outcome(ask, server):
 
 def test_a_batch_costs_half(ask):
     ask(1)
-    ask(1, batch=True)
+    ask(2, batch=True)
     direct, batched = ask.attempts
     assert batched.cost_usd == pytest.approx(direct.cost_usd / 2) != 0
 
@@ -147,14 +146,13 @@ def test_a_submission_whose_answer_is_lost_is_found_again(ask, server, retries):
 
 
 def test_a_crash_while_recording_records_nothing_twice(ask, server):
-    def record_then_crash(attempt):
-        ask.attempts.append(attempt)
-        if len(ask.attempts) == 2:
+    def record_then_crash(answered, total):
+        if (answered, total) == (1, 4):
             raise Crash
 
     server.script(error(500))
     jobs = ask.jobs(4)
-    ask.record = record_then_crash
+    ask.count = record_then_crash
     with pytest.raises(Crash):
         ask(jobs, batch=True)
     ask([jobs[0], *jobs[2:]], batch=True)
@@ -192,8 +190,7 @@ def test_a_damaged_note_is_named(ask_one_sdk, server):
     leave_pending(ask_one_sdk, server, 1)
     (note,) = ask_one_sdk.state_dir.iterdir()
     note.write_text("{")
-    with pytest.raises(UserError, match=note.name):
-        ask_one_sdk(1)
+    assert note.name in ask_one_sdk(1).message
 
 
 def test_a_batch_that_fails_whole_says_why(asker_for, server):

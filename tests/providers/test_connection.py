@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from explain_eval.errors import UserError
 from explain_eval.providers.settings import ModelSettings
 from tests.loopback import KEY, Loopback, Reply, error
 
@@ -85,9 +84,7 @@ def test_a_placeholder_key_does_not_corrupt_replies(ask_one_sdk, server, monkeyp
 
 def test_a_client_that_cannot_be_built_is_a_one_line_error(ask, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
-    with pytest.raises(UserError, match="certificate") as raised:
-        ask(1)
-    assert raised.value.__context__ is None
+    assert "certificate" in ask(1).message
 
 
 def test_only_the_sdk_in_use_is_imported(server):

@@ -1,9 +1,9 @@
 import pytest
 
-from explain_eval.errors import UserError
+from explain_eval.assets.budget import Budget
 from explain_eval.providers.attempts import Answer
-from explain_eval.providers.cost import Budget, estimate, load_tariff
-from explain_eval.providers.settings import Limits, ModelSettings, Price
+from explain_eval.providers.cost import estimate, load_tariff
+from explain_eval.providers.settings import ModelSettings, Price
 from tests.loopback import Reply, error
 
 PRICE = Price(input_per_mtok=1, output_per_mtok=10, cached_input_per_mtok=0.1)
@@ -52,10 +52,10 @@ def test_the_estimate_counts_what_would_be_sent(priced, server):
 
 
 def test_the_cap_on_calls_counts_retries_and_spans_asks(priced, server):
-    budget = Budget(Limits(max_calls=7))
+    budget = Budget("both asks")
     server.script(error(500))
-    assert priced(3, budget=budget) is None
-    assert priced(50, budget=budget, concurrency=32).reason == "max_calls"
+    assert priced(3, budget=budget, max_calls=7) is None
+    assert priced(50, budget=budget, max_calls=7, concurrency=32).reason == "max_calls"
     assert len(server.calls) == len(priced.attempts) == 7
 
 
@@ -79,6 +79,5 @@ def test_a_call_that_got_no_answer_may_have_been_billed_in_full(priced, server):
 
 @pytest.mark.parametrize("batch", [False, True])
 def test_a_cost_cap_without_a_price_is_refused(asker_for, server, batch):
-    with pytest.raises(UserError, match="needs a price"):
-        asker_for("openai:no-such-model")(1, batch=batch, max_cost_usd=5)
+    assert "needs a price" in asker_for("openai:no-such-model")(1, batch=batch, max_cost_usd=5).message
     assert not server.requests

@@ -68,9 +68,9 @@ EITHER_PROVIDER = [
 
 
 def test_outcomes_that_both_providers_share(ask, server):
-    for reply, _ in EITHER_PROVIDER:
+    for (reply, _), job in zip(EITHER_PROVIDER, ask.jobs(len(EITHER_PROVIDER)), strict=True):
         server.script(reply)
-        ask(retries=0)
+        ask([job], retries=0)
     assert ask.outcomes == [outcome for _, outcome in EITHER_PROVIDER]
     assert len(server.calls) == len(EITHER_PROVIDER), "an SDK retried by itself"
     for attempt in ask.attempts:

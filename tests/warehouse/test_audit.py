@@ -17,7 +17,7 @@ def logged(home):
 def test_an_attempt_is_in_the_file_at_once_and_in_calls_afterwards(tmp_path):
     with journal(Store(tmp_path), "s") as log:
         log.append(call("a"))
-        assert b'"a"' in (tmp_path / "journal" / "s.jsonl").read_bytes()
+        assert b'"a"' in next((tmp_path / "journal").iterdir()).read_bytes()
         seal_abandoned(Store(tmp_path))
         assert logged(tmp_path) == []
     assert logged(tmp_path) == ["a"]

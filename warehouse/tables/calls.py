@@ -75,6 +75,10 @@ CALLS = table(
     ("reasoning_tokens", INT, "Output tokens spent on reasoning."),
     COST,
     ("batch_id", TEXT, "The provider's batch, if the call went in one."),
+    ("worst_cost_usd", FLOAT, "The most that it could cost, which caps count while `cost_usd` is null."),
+    ("address", TEXT, "Where it was sent. Null for baselines, and for calls from before this was kept."),
+    ("purpose", TEXT, "reply, or reading for a model that lists a reply's claims. Null means reply."),
+    ("budget_id", TEXT, "The command, launch or schedule tick whose caps it was made under."),
 )
 
 TABLES = (RUNS, RUN_REQUESTS, REQUESTS, CALLS)
