@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from explain_eval.errors import UserError
-from explain_eval.intake.columns import listed, quoted
+from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.table_format import TableFormat
 
 

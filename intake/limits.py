@@ -1,9 +1,10 @@
-"""How much input is accepted. Tables are read into memory, so larger ones are refused before they are."""
+"""How much input is accepted. What is read into memory whole is refused past these sizes."""
 
 from explain_eval.errors import UserError
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 20_000_000
+MAX_ROW_CHARACTERS = 16_000_000
 MAX_ZIP_DEPTH = 2
 HEADER_SEARCH_ROWS = 50
 

@@ -1,14 +1,13 @@
 """Columns of numbers as people write them, read to the same value as Python's `float`."""
 
+import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from explain_eval.intake.columns import Column, to_numpy
+from explain_eval.intake.columns import Column
 from explain_eval.intake.table_format import DecimalMark, TableFormat
 
 _NO_VALUE = r"(?i)^(|[-–—]|#?n/?a|n/e|nan|null|none)$"  # noqa: RUF001
@@ -34,11 +33,12 @@ def read_numbers(column: Column, fmt: TableFormat, largest: float) -> NDArray[np
 
 def _read_filled(column: Column, fmt: TableFormat) -> NDArray[np.float64]:
     expected = fmt.decimal or ("comma" if column.separator == ";" else "point")
-    if expected == "point" or column.separator is None:
-        with suppress(pa.ArrowInvalid):
-            return to_numpy(column.cells.cast(pa.float64()))
+    # Python would read 1_5 as fifteen.
+    if (expected == "point" or column.separator is None) and "_" not in "".join(column.cells):
+        with suppress(ValueError):
+            return np.array(column.cells, dtype=np.float64)
 
-    tidy = replace(column, cells=pc.utf8_normalize(column.cells, "NFKC"))
+    tidy = replace(column, cells=[unicodedata.normalize("NFKC", cell) for cell in column.cells])
     for pattern, replacement in _TIDYING:
         tidy = tidy.substituted(pattern, replacement)
     has_value = ~tidy.matches(_NO_VALUE)
@@ -46,7 +46,7 @@ def _read_filled(column: Column, fmt: TableFormat) -> NDArray[np.float64]:
     mark = _decimal_mark(tidy, column.where(has_value), fmt, expected)
     plain = tidy.substituted(_GROUPING[mark], "").substituted(",", ".")
     numbers = np.full(len(column), np.nan)
-    numbers[has_value] = to_numpy(plain.cells.cast(pa.float64()))
+    numbers[has_value] = np.array(plain.cells, dtype=np.float64)
     return numbers
 
 

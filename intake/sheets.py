@@ -1,13 +1,8 @@
-"""A sheet is a grid of text, not yet known to have a header: what each kind of file is turned into."""
+"""A sheet is a grid of cells, not yet known to have a header: what each kind of file is turned into."""
 
+import datetime as dt
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
-
-import numpy as np
-import pyarrow as pa
-
-from explain_eval.intake.columns import Integers
+from typing import Any, NamedTuple, Protocol
 
 # How a footer begins: a summary, a credit or a count of rows.
 NOTE = (
@@ -15,20 +10,22 @@ NOTE = (
 )
 
 
-@dataclass(frozen=True)
-class Row:
-    """A row's cells, and the number of the line on which it ends."""
+class Row(NamedTuple):
+    """A row's cells, and the number of its line: the last for a header, and the first for any other."""
 
     line: int
-    cells: Sequence[str]
+    cells: Sequence[Any]
 
 
-@dataclass(frozen=True, eq=False)
-class Body:
-    """Some columns of the rows that are not blank, and those rows' line numbers."""
+class BadRow(NamedTuple):
+    """A row that cannot be used. `problem` gives the cause and the remedy."""
 
-    columns: list[pa.StringArray]
-    lines: Integers
+    source: str
+    line: int
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.problem}"
 
 
 class Sheet(Protocol):
@@ -40,20 +37,21 @@ class Sheet(Protocol):
     @property
     def separator(self) -> str | None: ...
 
-    def top(self) -> Iterable[Row]:
-        """The rows that could be the header."""
+    def top(self) -> Iterable[Row | BadRow]:
+        """The rows that could be the header, as text."""
 
-    def below(self, header: Row, positions: Sequence[int]) -> Body:
-        """The columns at `positions`, under the header."""
+    def below(self, header: Row, positions: list[int]) -> Iterable[Row | BadRow]:
+        """The cells at `positions` of each row under the header that is not blank.
+
+        They are text, except in a workbook or Parquet.
+        """
 
 
-def gather(rows: Iterable[Row], positions: Sequence[int]) -> Body:
-    """Pick columns out of rows, one row at a time."""
-    columns: list[list[str]] = [[] for _ in positions]
-    lines = []
-    for row in rows:
-        if "".join(row.cells).strip():
-            lines.append(row.line)
-            for column, position in zip(columns, positions, strict=True):
-                column.append(row.cells[position] if position < len(row.cells) else "")
-    return Body([pa.array(column, pa.string()) for column in columns], np.array(lines, dtype=np.int64))
+def cell_text(value: object) -> str:
+    """A typed cell as text, without loss, so that one parser serves all files."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, dt.timedelta):  # How a workbook holds the clock time 24:00.
+        hours, minutes = divmod(round(value.total_seconds() / 60), 60)
+        return f"{hours}:{minutes:02}"
+    return "" if value is None else str(value)

@@ -1,13 +1,12 @@
 """Columns of time stamps, whole or as a date and a clock time. Each distinct date and time is parsed once."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-import pyarrow.compute as pc
 
-from explain_eval.intake.columns import Column, Integers, Mask, to_numpy
+from explain_eval.intake.columns import Column, Integers, Mask
 from explain_eval.intake.dates import SERIAL_DAYS, read_dates
 from explain_eval.intake.numbers import read_numbers
 from explain_eval.intake.table_format import DateOrder, TableFormat
@@ -46,13 +45,13 @@ class _Clock:
 
 def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt: TableFormat) -> Stamps:
     """Read a column of at least one row. `date` is used only if `time` has no dates of its own."""
-    if time.matches(r"^\d{5}([.,]\d+)?$|^\d{9,13}(\.0*)?$").all():
+    if time.all_match(r"^\d{5}([.,]\d+)?$|^\d{9,13}(\.0*)?$"):
         return _read_counts(time, fmt)
-    if not time.is_ascii():
-        time = time.as_names().substituted(r"\p{Pd}", "-")
+    if not all(map(str.isascii, time.cells)):
+        time = time.as_names().substituted("[\u2010-\u2015]", "-")
     dates, clocks = _split(time)
     dated = time
-    if date is not None and time.matches(r"^\d\d?(:|$| ?[AaPp][Mm]$| ?- ?\d\d?$)").all():
+    if date is not None and time.all_match(r"^\d\d?(:|$| ?[AaPp][Mm]$| ?- ?\d\d?$)"):
         dates, clocks, dated = _split(date)[0], time, date
     elif not dates.filled().any():
         raise time.error(
@@ -83,12 +82,16 @@ def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt:
 
 
 def _split(stamps: Column) -> tuple[Column, Column]:
-    """Dates and clock times. A clock time starts two characters before the first colon, if there is one."""
-    if not stamps.is_ascii():  # The cut is by bytes, and must not fall inside a character.
-        stamps = stamps.as_names().substituted(r"[^ -~]", "?")
-    colons = to_numpy(pc.find_substring(stamps.cells, ":"))
-    lengths = to_numpy(pc.binary_length(stamps.cells))
-    return stamps.cut(np.where(colons < 0, lengths, np.maximum(colons - 2, 0)))
+    """Dates and clock times."""
+    cuts = list(zip(stamps.cells, map(_clock_start, stamps.cells), strict=True))
+    dates, clocks = [cell[:at] for cell, at in cuts], [cell[at:] for cell, at in cuts]
+    return replace(stamps, cells=dates), replace(stamps, cells=clocks)
+
+
+def _clock_start(stamp: str) -> int:
+    """A clock time starts two characters before the first colon, if there is one."""
+    colon = stamp.find(":")
+    return colon - 2 if colon > 1 else len(stamp) if colon < 0 else 0
 
 
 def _with_ranges_spaced(clocks: list[str]) -> list[str]:

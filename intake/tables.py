@@ -4,20 +4,24 @@ The reader says what its header looks like, and that settles the rest: the separ
 pass over, and which sheets of a workbook or tables of a report are meant.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Generic, TypeVar
-
-import pyarrow.compute as pc
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from explain_eval.errors import UserError
-from explain_eval.intake.columns import Column
+from explain_eval.intake import limits
 from explain_eval.intake.files import Content, contents
 from explain_eval.intake.header import Header, MissingColumn
-from explain_eval.intake.sheets import Row, Sheet
+from explain_eval.intake.limits import check_bytes, check_rows
+from explain_eval.intake.sheets import BadRow, Row, Sheet, cell_text
 from explain_eval.intake.table_format import TableFormat
 from explain_eval.intake.text_sheets import text_sheets
+
+if TYPE_CHECKING:
+    from explain_eval.intake.columns import Column
 
 Layout = TypeVar("Layout")
 
@@ -30,19 +34,31 @@ class Table(Generic[Layout]):
     sheet: Sheet
     header: Row
 
-    def read(self, *positions: int | None) -> dict[int, Column]:
-        """The columns at these positions, without blank rows. A position of None is passed over."""
+    def rows(self) -> Iterable[Row | BadRow]:
+        """Each row that is not blank, one at a time, however many there are."""
+        return self.sheet.below(self.header, list(range(len(self.header.cells))))
+
+    def read(self, *positions: int | None) -> dict[int, "Column"]:
+        """The whole columns at these positions, without blank rows. A position of None is passed over."""
+        import numpy as np
+
+        from explain_eval.intake.columns import Column
+
+        source, separator = self.sheet.source, self.sheet.separator
         wanted = sorted({position for position in positions if position is not None})
-        body = self.sheet.below(self.header, wanted)
+        lines: list[int] = []
+        cells: list[Any] = []
+        for row in islice(self.sheet.below(self.header, wanted), limits.MAX_ROWS + 1):
+            if isinstance(row, BadRow):
+                raise UserError(str(row))
+            lines.append(row.line)
+            cells += row.cells
+        check_rows(source, len(lines))
+        texts = list(map(str.strip, cells if separator else map(cell_text, cells)))
+        numbers, names = np.array(lines, dtype=np.int64), self.header.cells
         return {
-            position: Column(
-                self.sheet.source,
-                self.header.cells[position].strip(),
-                pc.utf8_trim_whitespace(cells),
-                body.lines,
-                self.sheet.separator,
-            )
-            for position, cells in zip(wanted, body.columns, strict=True)
+            position: Column(source, names[position].strip(), texts[at :: len(wanted)], numbers, separator)
+            for at, position in enumerate(wanted)
         }
 
 
@@ -54,13 +70,25 @@ def open_tables(
     A file, or a member of a zip, with no such table is an error.
     """
     for content in contents(path):
-        search = _HeaderSearch(fmt, layout_of, UserError(f"{content.source} is empty; export it again"))
-        tables = filter(None, map(search.first_table, _sheets(content, fmt)))
-        first = next(tables, None)
-        if first is None:
-            raise search.error
-        yield first
-        yield from tables
+        check_bytes(content.source, content.size)
+        if content.suffix == ".parquet":
+            from explain_eval.intake.typed_sheets import ParquetSheet
+
+            ParquetSheet(content).check_size()
+        yield from tables_in(content, fmt, layout_of)
+
+
+def tables_in(
+    content: Content, fmt: TableFormat, layout_of: Callable[[Header], Layout]
+) -> Iterator[Table[Layout]]:
+    """As `open_tables`, with no limit of size, for a reader that takes one row at a time."""
+    search = _HeaderSearch(fmt, layout_of, UserError(f"{content.source} is empty; export it again"))
+    tables = filter(None, map(search.first_table, _sheets(content, fmt)))
+    first = next(tables, None)
+    if first is None:
+        raise search.error
+    yield first
+    yield from tables
 
 
 @dataclass
@@ -75,6 +103,11 @@ class _HeaderSearch(Generic[Layout]):
     def first_table(self, readings: Sequence[Sheet]) -> Table[Layout] | None:
         for sheet in readings:
             for row in sheet.top():
+                if isinstance(row, BadRow):
+                    # Another encoding explains why no header is found, unless a likely one came first.
+                    if self.most_words < 2:
+                        self.error, self.most_words = UserError(str(row)), sys.maxsize
+                    continue
                 names = [cell.strip() for cell in row.cells]
                 if not any(names):
                     continue
@@ -93,10 +126,10 @@ def _sheets(content: Content, fmt: TableFormat) -> Iterable[Sequence[Sheet]]:
     if content.suffix not in (".xlsx", ".parquet"):
         return text_sheets(content, fmt)
     from explain_eval.intake.typed_sheets import (  # Slow to import, and seldom needed.
-        parquet_sheet,
+        ParquetSheet,
         workbook_sheets,
     )
 
     if content.suffix == ".parquet":
-        return [[parquet_sheet(content)]]
+        return [[ParquetSheet(content)]]
     return ([sheet] for sheet in workbook_sheets(content, fmt))

@@ -3,21 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-
-from explain_eval.errors import UserError
-from explain_eval.intake.columns import Mask, filtered, to_numpy
-from explain_eval.intake.files import Content
-from explain_eval.intake.limits import HEADER_SEARCH_ROWS, check_rows
-from explain_eval.intake.sheets import NOTE, Body, Row, Sheet, gather
+from explain_eval.intake.files import Content, undecoded
+from explain_eval.intake.limits import HEADER_SEARCH_ROWS, MAX_ROW_CHARACTERS, check_bytes
+from explain_eval.intake.sheets import NOTE, BadRow, Row, Sheet
 from explain_eval.intake.table_format import TableFormat
 
 _SEPARATORS = ",;\t|"
@@ -29,97 +23,115 @@ _ZONE_LABEL = "BZN|"
 _MMS_HEADER = re.compile(rf'\n"?I"?[{_SEPARATORS}].*(?i:SETTLEMENTDATE)')
 _MMS_BREAK = re.compile(rf'\n(?="?[CI]"?[{_SEPARATORS}])')
 
+# The default, 128 kB, is less than a logged snapshot may hold.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+
 
 def text_sheets(content: Content, fmt: TableFormat) -> Iterator[list[Sheet]]:
     """For each table in the text, the ways to read it: one for each separator."""
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content.data), fmt.encoding).read().removeprefix("\ufeff")
-    except UnicodeError as error:
-        line = content.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise UserError(
-            f"{content.source}, line {line}: this is not {fmt.encoding} text; save it as CSV UTF-8 or xlsx, "
-            f"or give its encoding (such as cp1252 or utf-16) with {fmt.setting('encoding')}"
-        ) from None
-    first_line = 1
-    for part in _MMS_BREAK.split(text) if _MMS_HEADER.search(text, 0, _TOP_CHARACTERS) else [text]:
-        last_line = first_line + part.count("\n")
-        check_rows(content.source, last_line)
-        yield [_TextSheet(content.source, separator, part, first_line) for separator in _SEPARATORS]
-        first_line = last_line + 1
+
+    def readings(top: str, lines: Callable[[], Iterator[str]], first_line: int) -> list[Sheet]:
+        return [_TextSheet(content.source, each, fmt, top, lines, first_line) for each in _SEPARATORS]
+
+    with content.text(fmt) as file:
+        top = file.read(_TOP_CHARACTERS).removeprefix("\ufeff")
+        if not _MMS_HEADER.search(top):
+            yield readings(top, partial(content.lines, fmt), 1)
+            return
+        check_bytes(content.source, content.size)
+        first_line = 1
+        for part in _MMS_BREAK.split(top + file.read()):
+            yield readings(part[:_TOP_CHARACTERS], partial(io.StringIO, part), first_line)
+            first_line += part.count("\n") + 1
 
 
 @dataclass(frozen=True)
 class _TextSheet:
     source: str
     separator: str
-    text: str
+    fmt: TableFormat
+    top_text: str
+    lines: Callable[[], Iterator[str]]
     first_line: int
 
-    def top(self) -> Iterator[Row]:
-        reader = csv.reader(
-            io.StringIO(self.text[:_TOP_CHARACTERS]), delimiter=self.separator, skipinitialspace=True
-        )
+    def top(self) -> Iterator[Row | BadRow]:
+        reader = csv.reader(io.StringIO(self.top_text), delimiter=self.separator, skipinitialspace=True)
         for cells in islice(reader, HEADER_SEARCH_ROWS):
-            yield Row(self.first_line - 1 + reader.line_num, cells)
+            line = self.first_line - 1 + reader.line_num
+            problem = undecoded("".join(cells), self.fmt)
+            yield BadRow(self.source, line, problem) if problem else Row(line, cells)
 
-    def below(self, header: Row, positions: Sequence[int]) -> Body:
-        above = header.line - self.first_line + 1
-        text = "".join(self.text.split("\n", above)[above:]).rstrip("\n")
-        with suppress(pa.ArrowInvalid):
-            if body := self._read_regular(text, header, positions):
-                return body
-        return gather(self._checked_rows(text, header), positions)
-
-    def _read_regular(self, text: str, header: Row, positions: Sequence[int]) -> Body | None:
-        """Arrow's reader, ten times as fast, for text in which each line is one row of the header's width."""
-        if '"' in text and f'{self.separator} "' in text:
-            return None
-        wanted = [str(position) for position in positions]
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(header.cells)))), use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.separator, ignore_empty_lines=False, newlines_in_values=True
-            ),
-            pyarrow.csv.ConvertOptions(
-                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
-            ),
-        )
-        if len(table) != text.count("\n") + 1:
-            return None
-        columns = [column.combine_chunks() for column in table.columns]
-        keep = ~self._blank_rows(text, columns)
-        return Body([filtered(column, keep) for column in columns], header.line + 1 + np.flatnonzero(keep))
-
-    def _blank_rows(self, text: str, columns: Sequence[pa.StringArray]) -> Mask:
-        blank = np.ones(len(columns[0]), dtype=bool)
-        for column in columns:
-            blank &= to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column))) == 0
-            if not blank.any():
-                return blank
-        lines = text.split("\n")  # They may yet have something in the columns that were not read.
-        blank[blank] = [not lines[row].strip(f'{self.separator} \t"') for row in np.flatnonzero(blank)]
-        return blank
-
-    def _checked_rows(self, text: str, header: Row) -> Iterator[Row]:
-        """Rows one by one. Those of another width are refused unless nothing can be in the wrong column."""
+    def below(self, header: Row, positions: list[int]) -> Iterator[Row | BadRow]:
+        """A row of another width than the header is bad, unless nothing can be in the wrong column."""
+        full = len(header.cells)
         named = (
             at for at, name in enumerate(header.cells, 1) if name.strip() and not name.startswith(_ZONE_LABEL)
         )
-        width = max(named)
-        reader = csv.reader(io.StringIO(text), delimiter=self.separator, skipinitialspace=True, strict=True)
-        line, footer_starts = header.line, header.line + text.count("\n") + 1 - _FOOTER_LINES
-        try:
-            for cells in reader:
-                too_long = "".join(cells[len(header.cells) :]).strip()
-                too_short = len(cells) < width and "".join(cells[1:]).strip()
-                misfits = too_long or too_short
-                if misfits and not (line >= footer_starts and re.match(NOTE, cells[0])):
-                    raise csv.Error(f"{len(cells)} fields where the header has {len(header.cells)}")
-                yield Row(line + 1, cells[:1] if misfits else cells)
-                line = header.line + reader.line_num
-        except csv.Error as error:
-            raise UserError(
-                f"{self.source}, line {line + 1}: {error}; look there for a cut-off row, a stray quote "
-                f"or a {self.separator!r} in a value without quotes"
-            ) from None
+        least = max(named)
+        lines = _Lines(islice(self.lines(), header.line - self.first_line + 1, None))
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+        line, reported_to, taken = header.line + 1, 0, lines.taken
+        while True:
+            taken.clear()
+            try:
+                cells = next(reader)
+                if len(cells) != full and line <= reported_to:
+                    cells = []  # More of the bad row above.
+                elif len(cells) != full:
+                    cells = _fitted(cells, least, full, lines)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if line > reported_to:
+                    reported_to = line + len(taken) - 1
+                    extent = f" by line {reported_to}" if reported_to > line else ""
+                    yield BadRow(self.source, line, f"{error}{extent}; {self._remedy}")
+                # A stray quote swallows the rows after it, so read on from the bad row's second line.
+                lines.waiting.extendleft(reversed(taken[1:]))
+                reader = csv.reader(lines, reader.dialect)
+                line += 1
+                continue
+            text = "".join(cells)
+            if problem := undecoded(text, self.fmt):
+                yield BadRow(self.source, line, problem)
+            elif text.strip():
+                yield Row(line, [cells[position] for position in positions])
+            line += len(taken)
+
+    @property
+    def _remedy(self) -> str:
+        return (
+            f"look there for a cut-off row, a stray quote or a {self.separator!r} in a value without quotes"
+        )
+
+
+class _Lines:
+    """Lines that can be put back. `taken` gathers those that are handed out."""
+
+    def __init__(self, unread: Iterator[str]) -> None:
+        self.unread = unread
+        self.waiting = deque[str]()
+        self.taken: list[str] = []
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self.waiting.popleft() if self.waiting else next(self.unread, ""):
+            self.taken.append(line)
+            yield line
+
+    def are_nearly_over(self) -> bool:
+        while sum(not line.isspace() for line in self.waiting) < _FOOTER_LINES:
+            if not (line := next(self.unread, "")):
+                return True
+            self.waiting.append(line)
+        return False
+
+
+def _fitted(cells: list[str], least: int, full: int, lines: _Lines) -> list[str]:
+    """The row at the header's width. Of a footer that does not fit, only the first cell is kept."""
+    too_long = "".join(cells[full:]).strip()
+    too_short = len(cells) < least and "".join(cells[1:]).strip()
+    if too_long or too_short:
+        if not (re.match(NOTE, cells[0]) and lines.are_nearly_over()):
+            raise csv.Error(f"{len(cells)} fields where the header has {full}")
+        cells = cells[:1]
+    return list(islice(chain(cells, [""] * full), full))

@@ -1,31 +1,35 @@
-"""Workbooks and Parquet as sheets. Their values become text without loss, so one parser serves all files."""
+"""Workbooks and Parquet as sheets."""
 
-import datetime as dt
 import io
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from explain_eval.errors import UserError
-from explain_eval.intake.columns import listed, quoted
 from explain_eval.intake.files import Content
 from explain_eval.intake.header import name_key
 from explain_eval.intake.limits import HEADER_SEARCH_ROWS, check_bytes, check_rows
-from explain_eval.intake.sheets import Body, Row, Sheet, gather
+from explain_eval.intake.quoting import listed, quoted
+from explain_eval.intake.sheets import Row, Sheet, cell_text
 from explain_eval.intake.table_format import TableFormat
+
+_BATCH_ROWS = 1_000
+_BUFFER_BYTES = 1 << 20
 
 
 def workbook_sheets(content: Content, fmt: TableFormat) -> Iterator[Sheet]:
     """The sheet that the user chose, or else each in turn."""
+    data = content.whole()
     try:
-        with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_bytes(f"{content.source}, unpacked,", sum(info.file_size for info in archive.infolist()))
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [n for n in workbook.sheet_names if fmt.sheet is None or name_key(n) == name_key(fmt.sheet)]
         if fmt.sheet is not None and not names:
             raise UserError(
@@ -41,18 +45,6 @@ def workbook_sheets(content: Content, fmt: TableFormat) -> Iterator[Sheet]:
         raise _damaged(content.source, "an xlsx workbook", error) from None
 
 
-def parquet_sheet(content: Content) -> Sheet:
-    """The file's one table."""
-    try:
-        file = pq.ParquetFile(pa.BufferReader(content.data))
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise _damaged(content.source, "Parquet", error) from None
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    check_bytes(f"{content.source}, unpacked,", sum(group.total_byte_size for group in groups))
-    check_rows(content.source, file.metadata.num_rows)
-    return _ParquetSheet(content.source, file)
-
-
 @dataclass(frozen=True)
 class _WorkbookSheet:
     source: str
@@ -60,43 +52,59 @@ class _WorkbookSheet:
     separator: None = None
 
     def top(self) -> Iterator[Row]:
-        return self._rows(0, HEADER_SEARCH_ROWS)
+        for line, values in enumerate(self.values[:HEADER_SEARCH_ROWS], 1):
+            yield Row(line, list(map(cell_text, values)))
 
-    def below(self, header: Row, positions: Sequence[int]) -> Body:
-        return gather(self._rows(header.line, len(self.values)), positions)
-
-    def _rows(self, start: int, stop: int) -> Iterator[Row]:
-        for line, values in enumerate(self.values[start:stop], start + 1):
-            yield Row(line, [_cell_text(value) for value in values])
+    def below(self, header: Row, positions: list[int]) -> Iterator[Row]:
+        for line, values in enumerate(self.values[header.line :], header.line + 1):
+            if any(str(value).strip() for value in values):
+                yield Row(line, [values[position] for position in positions])
 
 
 @dataclass(frozen=True)
-class _ParquetSheet:
-    source: str
-    file: pq.ParquetFile
+class ParquetSheet:
+    content: Content
     separator: None = None
 
+    @property
+    def source(self) -> str:
+        return self.content.source
+
+    def check_size(self) -> None:
+        with self._opened() as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            check_bytes(f"{self.source}, unpacked,", sum(group.total_byte_size for group in groups))
+            check_rows(self.source, file.metadata.num_rows)
+
     def top(self) -> Iterator[Row]:
-        yield Row(0, self.file.schema_arrow.names)
+        with self._opened() as file:
+            yield Row(0, file.schema_arrow.names)
 
-    def below(self, header: Row, positions: Sequence[int]) -> Body:
-        names = [header.cells[position] for position in positions]
+    def below(self, header: Row, positions: list[int]) -> Iterator[Row]:
+        names, line = [header.cells[position] for position in positions], 0
+        with self._opened() as file:
+            for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
+                for cells in zip(*(_values(batch[name]) for name in names), strict=True):
+                    line += 1
+                    yield Row(line, cells)
+
+    @contextmanager
+    def _opened(self) -> Iterator[pq.ParquetFile]:
         try:
-            table = self.file.read(names)
-            table.validate(full=True)
-            columns = [table[name].cast(pa.string()).fill_null("").combine_chunks() for name in names]
-        except (pa.ArrowException, OSError) as error:
-            raise _damaged(self.source, "Parquet with plain columns", error) from None
-        return Body(columns, np.arange(1, len(table) + 1, dtype=np.int64))
+            with self.content.open() as stream:
+                yield pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+            raise _damaged(self.source, "Parquet", error) from None
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, dt.timedelta):  # How a workbook holds the clock time 24:00.
-        hours, minutes = divmod(round(value.total_seconds() / 60), 60)
-        return f"{hours}:{minutes:02}"
-    return str(value)
+def _values(column: pa.Array) -> list[Any]:
+    # As a Python float, a single-precision 0.1 would gain digits that its owner never saw.
+    if pa.types.is_float32(column.type):
+        column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
+    values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+    return values
 
 
 def _damaged(source: str, kind: str, error: Exception) -> UserError:

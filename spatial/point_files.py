@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explain_eval.errors import UserError
-from explain_eval.intake.columns import listed
 from explain_eval.intake.files import table_files
 from explain_eval.intake.header import Header, name_key
 from explain_eval.intake.numbers import read_numbers
+from explain_eval.intake.quoting import listed
 from explain_eval.intake.tables import open_tables
 from explain_eval.spatial.places import Places
 from explain_eval.spatial.point_format import PointFormat
@@ -86,7 +86,7 @@ def _read_places(file: Path, fmt: PointFormat) -> Places:
         raise UserError(
             f"{table.sheet.source}: no row below the header has both coordinates; check the export"
         )
-    names, xy = columns[layout.name].where(located).as_names().cells.to_pylist(), xy[located]
+    names, xy = columns[layout.name].where(located).as_names().cells, xy[located]
     if _ends_with_totals(names, xy):
         names, xy = names[:-1], xy[:-1]
     return Places(names, xy, without_coordinates=int((~located).sum()))

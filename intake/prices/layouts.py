@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from explain_eval.errors import UserError
-from explain_eval.intake.columns import listed, quoted
 from explain_eval.intake.header import Header, name_key, without_unit
 from explain_eval.intake.prices.format import PriceFormat, Stamping
+from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.table_format import DateOrder
 from explain_eval.intake.zones import offset_minutes
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explain_eval.errors import UserError
-from explain_eval.intake.columns import Column, Integers, Mask, listed, quoted
+from explain_eval.intake.columns import Column, Integers, Mask
 from explain_eval.intake.header import name_key
 from explain_eval.intake.numbers import read_numbers
 from explain_eval.intake.prices.format import PriceFormat
 from explain_eval.intake.prices.layouts import PriceLayout, currency_in, several_regions
+from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.sheets import NOTE
 from explain_eval.intake.stamps import DAY_SECONDS, Stamps, read_stamps
 from explain_eval.intake.tables import Table

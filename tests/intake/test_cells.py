@@ -4,7 +4,6 @@ import datetime as dt
 from math import nan
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,7 +16,7 @@ from explain_eval.intake.table_format import TableFormat
 
 
 def column(cells, separator=","):
-    return Column("t.csv", "c", pa.array(cells, pa.string()), np.arange(2, len(cells) + 2), separator)
+    return Column("t.csv", "c", list(cells), np.arange(2, len(cells) + 2), separator)
 
 
 def numbers(cells, separator=",", decimal=None):
