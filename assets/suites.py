@@ -2,7 +2,18 @@
 
 from explain_eval.assets.settings import Settings
 from explain_eval.errors import UserError
-from explain_eval.scoring.suite import Suite
+from explain_eval.scoring.suite import Snapshot, Suite
+
+# The keys by which a built-in suite's snapshot is known.
+_SNAPSHOT_KEYS = {
+    "dispatch": {"charging", "selling", "battery", "totals"},
+    "search": {"query", "tree", "totals", "trace"},
+}
+
+
+def built_in_suite_of(snapshot: Snapshot) -> str | None:
+    keys = snapshot.keys() if isinstance(snapshot, dict) else set()
+    return next((name for name, needed in _SNAPSHOT_KEYS.items() if needed <= keys), None)
 
 
 def load_suite(settings: Settings, name: str) -> Suite:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import orjson
+
 from explain_eval.scoring.suite import Snapshot
 
 SHOWN_DIGITS = 12
@@ -20,6 +22,20 @@ def content_hash(value: object) -> str:
 
 def short_hash(value: object) -> str:
     return content_hash(value)[:SHOWN_DIGITS]
+
+
+def snapshot_id(snapshot: Snapshot) -> str:
+    """Names a snapshot, whatever saved it: key order, null fields and 1 or 1.0 make no difference."""
+    return hashlib.sha256(orjson.dumps(_levelled(snapshot), option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def _levelled(value: Snapshot) -> Snapshot:
+    kind = type(value)
+    if kind is dict:
+        return {key: _levelled(item) for key, item in value.items() if item is not None and item == item}
+    if kind is list:
+        return [_levelled(item) for item in value]
+    return int(value) if kind is float and value.is_integer() and abs(value) < 2**63 else value
 
 
 @dataclass(frozen=True)

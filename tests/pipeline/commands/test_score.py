@@ -59,7 +59,7 @@ def test_a_bad_line_is_reported_by_number_and_the_rest_are_scored(tmp_path):
         "[" * 100_000,
         '{"id": "a", "reply": null}',
         line("b", suite="nonesuch"),
-        line("c", snapshot={"anything": 1}),
+        line("c", snapshot=None),
         line("d", snapshot={**DAY, "totals": {}}),
         line("e", snapshot={**DAY, "prices": {**DAY["prices"], "mean": float("nan")}}),
     ]
@@ -77,3 +77,16 @@ def test_a_long_file_keeps_its_order_and_line_numbers(tmp_path):
     verdicts = done.stdout.splitlines()
     assert verdicts == verdicts[: len(corpus)] * 11
     assert f"Line {len(corpus) * 10 + 1}: not JSON" in done.stderr
+
+
+def test_text_about_any_data_needs_no_settings_and_may_come_as_a_table(tmp_path):
+    table = (
+        'snapshot,reply\n"[{""seats"": 950}]",There are 950 seats.\n"{""seats"": 950}",There are 720 seats.\n'
+    )
+    code, results, _ = score(tmp_path, "-", stdin=table)
+    assert code == 0
+    assert [(r["id"], r["suite"], r["passed"], r["wrapped"]) for r in results] == [
+        (2, "text", True, False),
+        (3, "text", False, False),
+    ]
+    assert results[1]["counts"] == {"supported": 0, "contradicted": 1, "unchecked": 0}
