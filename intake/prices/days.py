@@ -22,6 +22,14 @@ _INTERVALS = {5: 5, 10: 5, 15: 15, 20: 5, 30: 30, 60: 60}
 _ROUNDING_PER_MWH = 0.0101
 
 
+class Conflict(UserError):
+    """Two prices for one interval. `rows` has the table and line of each."""
+
+    def __init__(self, problem: str, rows: Sequence[tuple[PriceRows, int]]) -> None:
+        super().__init__(problem)
+        self.rows = rows
+
+
 @dataclass(frozen=True, eq=False)
 class PriceDay:
     """A complete day, at the interval that it came in."""
@@ -182,19 +190,15 @@ def _versions_by_interval(date: dt.date, rows: _Rows) -> list[NDArray[np.float64
     return versions
 
 
-def _conflict(date: dt.date, own: _Rows, row: int, others: _Rows, interval_minutes: int) -> UserError:
+def _conflict(date: dt.date, own: _Rows, row: int, others: _Rows, interval_minutes: int) -> Conflict:
     slot = int(own.slots(interval_minutes)[row])
     rivals = (others.slots(interval_minutes) == slot) & (others.per_mwh != own.per_mwh[row])
     same_stamp = rivals & (others.minutes == own.minutes[row])
     rival = int((same_stamp if same_stamp.any() else rivals).argmax())
-    remedy = "remove one of them"
-    if others.table[rival] == own.table[row]:
-        remedy += (
-            ", or set the time zone if the clocks went back, or the region column if they are two regions"
-        )
-    return UserError(
+    return Conflict(
         f"conflicting prices for the interval from {date} {_clock(slot * interval_minutes)}: "
-        f"{own.cite(row)}, but {others.cite(rival)}; {remedy}"
+        f"{own.cite(row)}, but {others.cite(rival)}",
+        [(rows.tables[rows.table[at]], int(rows.lines[at])) for rows, at in ((own, row), (others, rival))],
     )
 
 

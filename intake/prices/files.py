@@ -13,11 +13,12 @@ import numpy as np
 from explain_eval.errors import UserError
 from explain_eval.intake.files import table_files
 from explain_eval.intake.header import name_key
-from explain_eval.intake.prices.days import PriceDay, resampled, whole_days
+from explain_eval.intake.prices.days import Conflict, PriceDay, resampled, whole_days
 from explain_eval.intake.prices.format import PriceFormat
 from explain_eval.intake.prices.layouts import price_layout, several_regions, unknown_region
 from explain_eval.intake.prices.market import UNNAMED_CURRENCY, LeftOutDay, Prices
 from explain_eval.intake.prices.rows import PriceRows, read_rows
+from explain_eval.intake.prices.series import telling_column, with_region_columns
 from explain_eval.intake.tables import open_tables
 
 _USUAL_INTERVAL_MINUTES = 30
@@ -73,7 +74,10 @@ def read_history(paths: Iterable[Path], fmt: PriceFormat) -> PriceHistory:
         tables, lambda table: table.zone, f"name the market's zone with {fmt.setting('time_zone')}"
     )
 
-    found = whole_days(tables, zone)
+    try:
+        found = whole_days(tables, zone)
+    except Conflict as conflict:
+        raise UserError(f"{conflict}; {_remedy(conflict, fmt)}") from None
     days = [day for day in found if isinstance(day, PriceDay)]
     left_out = tuple(day for day in found if isinstance(day, LeftOutDay))
     if not days:
@@ -87,18 +91,26 @@ def read_history(paths: Iterable[Path], fmt: PriceFormat) -> PriceHistory:
 
 def _read_tables(files: Sequence[Path], place: str, fmt: PriceFormat) -> list[PriceRows]:
     """The tables that have rows for the chosen region."""
+    opened = [table for file in files for table in open_tables(file, fmt, partial(price_layout, fmt=fmt))]
     tables, regions = [], set()
-    for file in files:
-        for table in open_tables(file, fmt, partial(price_layout, fmt=fmt)):
-            rows, named = read_rows(table, fmt)
-            regions.update(named)
-            if rows is not None:
-                tables.append(rows)
+    for table in with_region_columns(opened, fmt):
+        rows, named = read_rows(table, fmt)
+        regions.update(named)
+        if rows is not None:
+            tables.append(rows)
     if tables:
         return tables
     if regions:
         raise unknown_region(place, sorted(regions), fmt)
     raise UserError(f"{place}: no row below the header has a time and a price; check the export")
+
+
+def _remedy(conflict: Conflict, fmt: PriceFormat) -> str:
+    (first, _), (second, _) = conflict.rows
+    remedy = telling_column([(rows.table, line) for rows, line in conflict.rows], fmt) or "remove one of them"
+    if first is second and first.zone is None:
+        return f"{remedy}; or if the clocks went back, name the zone with {fmt.setting('time_zone')}"
+    return remedy
 
 
 def _shared(

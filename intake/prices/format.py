@@ -3,7 +3,7 @@
 import re
 from typing import ClassVar, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from explain_eval.intake.table_format import DateOrder, TableFormat
 from explain_eval.intake.zones import zone_named
@@ -18,6 +18,7 @@ class PriceFormat(TableFormat):
 
     region: str | None = None
     region_column: str | None = None
+    where: dict[str, str] = Field(default_factory=dict)
     time_column: str | None = None
     date_column: str | None = None
     price_column: str | None = None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from explain_eval.errors import UserError
-from explain_eval.intake.header import Header, name_key, without_unit
+from explain_eval.intake.header import Header, MissingColumn, name_key, without_unit
 from explain_eval.intake.prices.format import PriceFormat, Stamping
 from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.table_format import DateOrder
@@ -55,7 +55,7 @@ class PriceLayout:
     """Column positions, and what the columns' names say.
 
     `column_region` is the region, where each has a price column of its own. `named_offset` is the minutes
-    east of UTC that the time column's name gives.
+    east of UTC that the time column's name gives. `where` has the value that rows must have in a column.
     """
 
     time: int
@@ -64,6 +64,7 @@ class PriceLayout:
     region: int | None
     intervention: int | None
     units: tuple[int, ...]
+    where: dict[int, str]
     column_region: str | None
     named_offset: int | None
     conventions: Conventions
@@ -92,6 +93,7 @@ def price_layout(header: Header, fmt: PriceFormat) -> PriceLayout:
         region=header.find("region", fmt.region_column, *_REGIONS),
         intervention=next(iter(header.usual("intervention")), None),
         units=tuple(header.usual(_UNITS)),
+        where={_filtered_column(header, name, fmt): value for name, value in fmt.where.items()},
         column_region=column_region,
         named_offset=_named_offset(time_name),
         conventions=replace(known, **chosen),
@@ -116,6 +118,15 @@ def unknown_region(place: str, regions: list[str], fmt: PriceFormat) -> UserErro
     return UserError(
         f"{place}: no prices for region {quoted(fmt.region or '')}, only for {listed(regions)}; "
         f"choose one of those with {fmt.setting('region')}"
+    )
+
+
+def _filtered_column(header: Header, name: str, fmt: PriceFormat) -> int:
+    for position in header.named(name):
+        return position
+    raise MissingColumn(
+        f"{header.place}: no column {quoted(name)} among {listed(header.names)}; "
+        f"correct {fmt.setting('where')}"
     )
 
 

@@ -12,6 +12,7 @@ from explain_eval.intake.header import name_key
 from explain_eval.intake.numbers import read_numbers
 from explain_eval.intake.prices.format import PriceFormat
 from explain_eval.intake.prices.layouts import PriceLayout, currency_in, several_regions
+from explain_eval.intake.prices.series import chosen_rows, rows_with
 from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.sheets import NOTE
 from explain_eval.intake.stamps import DAY_SECONDS, Stamps, read_stamps
@@ -26,7 +27,7 @@ _GRID_SECONDS = 300
 class PriceRows:
     """`minutes` count from 1970 on the market's clock. A row without a price has NaN."""
 
-    source: str
+    table: Table[PriceLayout]
     lines: Integers
     minutes: Integers
     per_mwh: NDArray[np.float64]
@@ -35,17 +36,29 @@ class PriceRows:
     zone: dt.tzinfo | None
     currency: str | None
 
+    @property
+    def source(self) -> str:
+        return self.table.sheet.source
+
 
 def read_rows(table: Table[PriceLayout], fmt: PriceFormat) -> tuple[PriceRows | None, list[str]]:
     """The table's rows for the chosen region, if it has any, and all the regions that it names."""
     layout = table.layout
     columns = table.read(
-        layout.time, layout.price, layout.date, layout.region, layout.intervention, *layout.units
+        layout.time,
+        layout.price,
+        layout.date,
+        layout.region,
+        layout.intervention,
+        *layout.units,
+        *layout.where,
     )
     keep = _is_interval(columns[layout.time], columns[layout.price])
     units = [columns[layout.price].where(~keep)]
     if layout.intervention is not None:
         keep[keep] = ~(read_numbers(columns[layout.intervention].where(keep), fmt, largest=1) > 0)
+    for position, value in layout.where.items():
+        keep[keep] = chosen_rows(columns[position].where(keep), value, fmt)
     region = layout.column_region
     regions: list[str] = []
     if layout.region is not None:
@@ -63,9 +76,7 @@ def read_rows(table: Table[PriceLayout], fmt: PriceFormat) -> tuple[PriceRows | 
     per_mwh = read_numbers(columns[layout.price].where(keep), fmt, _LARGEST_PRICE)
     units += [columns[position].where(keep) for position in layout.units]
     currency = _currency(columns[layout.price].name, units, time.source, layout)
-    return PriceRows(
-        time.source, time.lines, seconds // 60, per_mwh, end_stamped, region, zone, currency
-    ), regions
+    return PriceRows(table, time.lines, seconds // 60, per_mwh, end_stamped, region, zone, currency), regions
 
 
 def _is_interval(time: Column, price: Column) -> Mask:
@@ -90,7 +101,7 @@ def _currency(price_name: str, units: list[Column], source: str, layout: PriceLa
 
 def _choose_region(column: Column, fmt: PriceFormat) -> tuple[Mask, str | None, list[str]]:
     """The chosen region's rows, its name, and every region's name."""
-    texts, codes = column.as_names().distinct()
+    texts, _ = column.as_names().distinct()
     names = {name_key(text): text for text in sorted(texts, reverse=True) if text}
     regions = sorted(names.values())
     if fmt.region is None and len(names) > 1:
@@ -98,7 +109,7 @@ def _choose_region(column: Column, fmt: PriceFormat) -> tuple[Mask, str | None, 
     if not names:
         return np.ones(len(column), dtype=bool), None, regions
     key = next(iter(names)) if fmt.region is None else name_key(fmt.region)
-    return np.array([name_key(text) == key for text in texts])[codes], names.get(key), regions
+    return rows_with(column, key), names.get(key), regions
 
 
 def _is_end_stamped(stamps: Stamps, time: Column, layout: PriceLayout, fmt: PriceFormat) -> bool:

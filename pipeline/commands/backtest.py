@@ -50,6 +50,9 @@ def backtest(
     loss_factor: Annotated[float | None, _flag("X", "Multiplies what is paid and earned.")] = None,
     cycle_limit: Annotated[float | None, _flag("X", "Most full cycles in a day.")] = None,
     region: Annotated[str | None, _flag("NAME", "The region or zone, if there are several.")] = None,
+    where: Annotated[
+        list[str] | None, _flag("COLUMN=VALUE", "Keep only the rows with this value; may repeat.")
+    ] = None,
     time_column: Annotated[str | None, _flag("NAME", "The column of time stamps.")] = None,
     date_column: Annotated[str | None, _flag("NAME", "The column of dates, if apart from the times.")] = None,
     price_column: Annotated[str | None, _flag("NAME", "The column of prices per MWh.")] = None,
@@ -88,6 +91,7 @@ def backtest(
         place,
         interval_minutes=interval_minutes,
         region=region,
+        where=_filters(where) if where else None,
         time_column=time_column,
         date_column=date_column,
         price_column=price_column,
@@ -107,6 +111,12 @@ def backtest(
     typer.echo("date,strategy,revenue")
     for lines in _revenue_lines(prices, battery, strategies, chosen.solver):
         typer.echo(lines, nl=False)
+
+
+def _filters(pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise UserError("Give --where a column and its value, such as --where Market=DayAhead")
+    return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
 def _strategies(names: list[str] | None) -> list[Strategy]:

@@ -248,3 +248,38 @@ def test_a_time_in_utc_beside_a_local_one_is_not_chosen_silently(read):
     with pytest.raises(UserError, match="could be the time column"):
         read(rows)
     assert_clean(read(rows, time_column=header[1]))
+
+
+def zone_rows(*zones, markets=("DA",)):
+    """Hourly rows for 13 January 2025, in which each series has one flat price: 10, 20, and so on."""
+    series = [(zone, market) for market in markets for zone in zones]
+    return [
+        ["Time Stamp", "PTID", "Name", "Market", "LBMP ($/MWHr)"],
+        *(
+            [f"01/13/2025 {hour:02}:00", len(zone), zone, market, 10 * number]
+            for hour in range(24)
+            for number, (zone, market) in enumerate(series, 1)
+        ),
+    ]
+
+
+def test_a_region_is_found_in_a_column_of_any_name(read):
+    prices = read(zone_rows("WEST", "N.Y.C."), stamps="start", region="nyc")
+    assert (prices.region, set(prices.per_mwh.ravel())) == ("N.Y.C.", {20})
+    apart = read(zone_rows("WEST", "NORTH"), zone_rows("N.Y.C."), stamps="start", region="N.Y.C.")
+    assert set(apart.per_mwh.ravel()) == {10}
+
+
+@pytest.mark.parametrize("region", [None, "EAST"])
+def test_a_conflict_names_the_column_that_tells_the_series_apart(read, region):
+    with pytest.raises(UserError, match=r"column 'Name' tells them apart, with 'WEST', 'N.Y.C.'.*--region"):
+        read(zone_rows("WEST", "N.Y.C."), stamps="start", region=region)
+
+
+def test_a_second_column_can_choose_within_a_region(read):
+    rows = zone_rows("WEST", "N.Y.C.", markets=("DA", "RT"))
+    with pytest.raises(UserError, match=r"column 'Market'.*'DA', 'RT'.*--where 'Market=DA'"):
+        read(rows, stamps="start", region="WEST")
+    assert set(read(rows, stamps="start", region="WEST", where={"market": "rt"}).per_mwh.ravel()) == {30}
+    with pytest.raises(UserError, match="no row has 'ID' in 'Market', only 'DA', 'RT'"):
+        read(rows, stamps="start", region="WEST", where={"Market": "ID"})
