@@ -125,7 +125,7 @@ def _table_records(
         for row in table.rows():
             if isinstance(row, BadRow):
                 yield row
-            elif row.cells != table.header.cells:  # Files that were joined repeat their header.
-                cells = row.cells if sheet.separator else json_value(row.cells)
+            elif list(row[1]) != table.header.cells:  # Files that were joined repeat their header.
+                line, cells = row if sheet.separator else (row[0], json_value(row[1]))
                 fields = {name: cell for name, cell in zip(names, cells, strict=True) if name}
-                yield Record(sheet.source, row.line, fields, True, sheet.separator)
+                yield Record(sheet.source, line, fields, True, sheet.separator)

@@ -11,10 +11,17 @@ NOTE = (
 
 
 class Row(NamedTuple):
-    """A row's cells, and the number of its line: the last for a header, and the first for any other."""
+    """A row's cells, and the number of the line on which it ends."""
 
     line: int
-    cells: Sequence[Any]
+    cells: Sequence[str]
+
+
+class Rows(NamedTuple):
+    """Some columns of rows that follow each other, and the line on which each row starts."""
+
+    lines: Sequence[int]
+    columns: list[list[Any]]
 
 
 class BadRow(NamedTuple):
@@ -40,7 +47,7 @@ class Sheet(Protocol):
     def top(self) -> Iterable[Row | BadRow]:
         """The rows that could be the header, as text."""
 
-    def below(self, header: Row, positions: list[int]) -> Iterable[Row | BadRow]:
+    def below(self, header: Row, positions: list[int]) -> Iterable[Rows | BadRow]:
         """The cells at `positions` of each row under the header that is not blank.
 
         They are text, except in a workbook or Parquet.

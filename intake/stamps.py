@@ -83,8 +83,9 @@ def read_stamps(time: Column, date: Column | None, order: DateOrder | None, fmt:
 
 def _split(stamps: Column) -> tuple[Column, Column]:
     """Dates and clock times."""
-    cuts = list(zip(stamps.cells, map(_clock_start, stamps.cells), strict=True))
-    dates, clocks = [cell[:at] for cell, at in cuts], [cell[at:] for cell, at in cuts]
+    cuts = list(map(_clock_start, stamps.cells))
+    dates = [cell[:at] for cell, at in zip(stamps.cells, cuts, strict=True)]
+    clocks = [cell[at:] for cell, at in zip(stamps.cells, cuts, strict=True)]
     return replace(stamps, cells=dates), replace(stamps, cells=clocks)
 
 

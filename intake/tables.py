@@ -7,12 +7,10 @@ pass over, and which sheets of a workbook or tables of a report are meant.
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from explain_eval.errors import UserError
-from explain_eval.intake import limits
 from explain_eval.intake.files import Content, contents
 from explain_eval.intake.header import Header, MissingColumn
 from explain_eval.intake.limits import check_bytes, check_rows
@@ -34,9 +32,13 @@ class Table(Generic[Layout]):
     sheet: Sheet
     header: Row
 
-    def rows(self) -> Iterable[Row | BadRow]:
-        """Each row that is not blank, one at a time, however many there are."""
-        return self.sheet.below(self.header, list(range(len(self.header.cells))))
+    def rows(self) -> Iterator[tuple[int, Sequence[Any]] | BadRow]:
+        """The line and cells of each row that is not blank, one at a time, however many there are."""
+        for rows in self.sheet.below(self.header, list(range(len(self.header.cells)))):
+            if isinstance(rows, BadRow):
+                yield rows
+            else:
+                yield from zip(rows.lines, zip(*rows.columns, strict=True), strict=True)
 
     def read(self, *positions: int | None) -> dict[int, "Column"]:
         """The whole columns at these positions, without blank rows. A position of None is passed over."""
@@ -47,18 +49,18 @@ class Table(Generic[Layout]):
         source, separator = self.sheet.source, self.sheet.separator
         wanted = sorted({position for position in positions if position is not None})
         lines: list[int] = []
-        cells: list[Any] = []
-        for row in islice(self.sheet.below(self.header, wanted), limits.MAX_ROWS + 1):
-            if isinstance(row, BadRow):
-                raise UserError(str(row))
-            lines.append(row.line)
-            cells += row.cells
-        check_rows(source, len(lines))
-        texts = list(map(str.strip, cells if separator else map(cell_text, cells)))
-        numbers, names = np.array(lines, dtype=np.int64), self.header.cells
+        columns: dict[int, list[str]] = {position: [] for position in wanted}
+        for rows in self.sheet.below(self.header, wanted):
+            if isinstance(rows, BadRow):
+                raise UserError(str(rows))
+            lines += rows.lines
+            check_rows(source, len(lines))
+            for column, cells in zip(columns.values(), rows.columns, strict=True):
+                column += map(str.strip, cells if separator else map(cell_text, cells))
+        numbers = np.array(lines, dtype=np.int64)
         return {
-            position: Column(source, names[position].strip(), texts[at :: len(wanted)], numbers, separator)
-            for at, position in enumerate(wanted)
+            position: Column(source, self.header.cells[position].strip(), cells, numbers, separator)
+            for position, cells in columns.items()
         }
 
 

@@ -4,18 +4,21 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
+from operator import itemgetter
 
 from explain_eval.intake.files import Content, undecoded
 from explain_eval.intake.limits import HEADER_SEARCH_ROWS, MAX_ROW_CHARACTERS, check_bytes
-from explain_eval.intake.sheets import NOTE, BadRow, Row, Sheet
+from explain_eval.intake.sheets import NOTE, BadRow, Row, Rows, Sheet
 from explain_eval.intake.table_format import TableFormat
 
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 100_000
+_BLOCK_LINES = 200
 _FOOTER_LINES = 10
 # ENTSO-E ends its header with the bidding zone, under which the rows have no field.
 _ZONE_LABEL = "BZN|"
@@ -61,26 +64,42 @@ class _TextSheet:
             problem = undecoded("".join(cells), self.fmt)
             yield BadRow(self.source, line, problem) if problem else Row(line, cells)
 
-    def below(self, header: Row, positions: list[int]) -> Iterator[Row | BadRow]:
-        """A row of another width than the header is bad, unless nothing can be in the wrong column."""
-        full = len(header.cells)
-        named = (
-            at for at, name in enumerate(header.cells, 1) if name.strip() and not name.startswith(_ZONE_LABEL)
-        )
-        least = max(named)
+    def below(self, header: Row, positions: list[int]) -> Iterator[Rows | BadRow]:
         lines = _Lines(islice(self.lines(), header.line - self.first_line + 1, None))
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        line, reported_to, taken = header.line + 1, 0, lines.taken
-        while True:
-            taken.clear()
+        line, full = header.line + 1, len(header.cells)
+        while block := lines.peek(_BLOCK_LINES):
+            if rows := self._regular(block, full):
+                lines.waiting.clear()
+                yield Rows(
+                    range(line, line + len(rows)), [list(map(itemgetter(at), rows)) for at in positions]
+                )
+                line += len(rows)
+            else:
+                line = yield from self._one_by_one(lines, line, line + len(block), header, positions)
+
+    def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+
+    def _regular(self, block: list[str], full: int) -> list[list[str]] | None:
+        """The rows, if each line is one that needs no closer look. Most are, and this is much the quicker."""
+        with suppress(csv.Error):
+            rows = list(self._split(block))
+            fit = len(rows) == len(block) and set(map(len, rows)) == {full}
+            if fit and all(map(str.strip, map("".join, rows))) and not undecoded("".join(block), self.fmt):
+                return rows
+        return None
+
+    def _one_by_one(
+        self, lines: "_Lines", line: int, until: int, header: Row, positions: list[int]
+    ) -> Generator[Rows | BadRow, None, int]:
+        """The rows that start before line `until`. Returns the number of the next line."""
+        reported_to = 0
+        while line < until or line <= reported_to:
+            taken: list[str] = []
             try:
-                cells = next(reader)
-                if len(cells) != full and line <= reported_to:
-                    cells = []  # More of the bad row above.
-                elif len(cells) != full:
-                    cells = _fitted(cells, least, full, lines)
-            except StopIteration:
-                return
+                cells = next(self._split(lines.handed_to(taken)))
+                if len(cells) != len(header.cells):
+                    cells = [] if line <= reported_to else _fitted(cells, header, lines)
             except csv.Error as error:
                 if line > reported_to:
                     reported_to = line + len(taken) - 1
@@ -88,15 +107,15 @@ class _TextSheet:
                     yield BadRow(self.source, line, f"{error}{extent}; {self._remedy}")
                 # A stray quote swallows the rows after it, so read on from the bad row's second line.
                 lines.waiting.extendleft(reversed(taken[1:]))
-                reader = csv.reader(lines, reader.dialect)
                 line += 1
                 continue
             text = "".join(cells)
             if problem := undecoded(text, self.fmt):
                 yield BadRow(self.source, line, problem)
             elif text.strip():
-                yield Row(line, [cells[position] for position in positions])
+                yield Rows([line], [[cells[at]] for at in positions])
             line += len(taken)
+        return line
 
     @property
     def _remedy(self) -> str:
@@ -106,32 +125,33 @@ class _TextSheet:
 
 
 class _Lines:
-    """Lines that can be put back. `taken` gathers those that are handed out."""
+    """Lines that can be looked at before they are taken, and put back after."""
 
     def __init__(self, unread: Iterator[str]) -> None:
         self.unread = unread
         self.waiting = deque[str]()
-        self.taken: list[str] = []
 
-    def __iter__(self) -> Iterator[str]:
+    def peek(self, least: int) -> list[str]:
+        self.waiting.extend(islice(self.unread, max(0, least - len(self.waiting))))
+        return list(self.waiting)
+
+    def handed_to(self, taken: list[str]) -> Iterator[str]:
         while line := self.waiting.popleft() if self.waiting else next(self.unread, ""):
-            self.taken.append(line)
+            taken.append(line)
             yield line
 
-    def are_nearly_over(self) -> bool:
-        while sum(not line.isspace() for line in self.waiting) < _FOOTER_LINES:
-            if not (line := next(self.unread, "")):
-                return True
-            self.waiting.append(line)
-        return False
 
-
-def _fitted(cells: list[str], least: int, full: int, lines: _Lines) -> list[str]:
-    """The row at the header's width. Of a footer that does not fit, only the first cell is kept."""
+def _fitted(cells: list[str], header: Row, lines: _Lines) -> list[str]:
+    """A row of another width than the header is bad, unless nothing can be in the wrong column."""
+    full = len(header.cells)
+    named = (
+        at for at, name in enumerate(header.cells, 1) if name.strip() and not name.startswith(_ZONE_LABEL)
+    )
     too_long = "".join(cells[full:]).strip()
-    too_short = len(cells) < least and "".join(cells[1:]).strip()
+    too_short = len(cells) < max(named) and "".join(cells[1:]).strip()
     if too_long or too_short:
-        if not (re.match(NOTE, cells[0]) and lines.are_nearly_over()):
+        following = sum(not line.isspace() for line in lines.peek(_BLOCK_LINES))
+        if following >= _FOOTER_LINES or not re.match(NOTE, cells[0]):
             raise csv.Error(f"{len(cells)} fields where the header has {full}")
         cells = cells[:1]
-    return list(islice(chain(cells, [""] * full), full))
+    return [*cells, *[""] * full][:full]

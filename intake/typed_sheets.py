@@ -16,7 +16,7 @@ from explain_eval.intake.files import Content
 from explain_eval.intake.header import name_key
 from explain_eval.intake.limits import HEADER_SEARCH_ROWS, check_bytes, check_rows
 from explain_eval.intake.quoting import listed, quoted
-from explain_eval.intake.sheets import Row, Sheet, cell_text
+from explain_eval.intake.sheets import Row, Rows, Sheet, cell_text
 from explain_eval.intake.table_format import TableFormat
 
 _BATCH_ROWS = 1_000
@@ -55,10 +55,10 @@ class _WorkbookSheet:
         for line, values in enumerate(self.values[:HEADER_SEARCH_ROWS], 1):
             yield Row(line, list(map(cell_text, values)))
 
-    def below(self, header: Row, positions: list[int]) -> Iterator[Row]:
-        for line, values in enumerate(self.values[header.line :], header.line + 1):
-            if any(str(value).strip() for value in values):
-                yield Row(line, [values[position] for position in positions])
+    def below(self, header: Row, positions: list[int]) -> Iterator[Rows]:
+        numbered = enumerate(self.values[header.line :], header.line + 1)
+        rows = {line: values for line, values in numbered if any(str(value).strip() for value in values)}
+        yield Rows(list(rows), [[values[at] for values in rows.values()] for at in positions])
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,12 @@ class ParquetSheet:
         with self._opened() as file:
             yield Row(0, file.schema_arrow.names)
 
-    def below(self, header: Row, positions: list[int]) -> Iterator[Row]:
-        names, line = [header.cells[position] for position in positions], 0
+    def below(self, header: Row, positions: list[int]) -> Iterator[Rows]:
+        names, line = [header.cells[position] for position in positions], 1
         with self._opened() as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
-                for cells in zip(*(_values(batch[name]) for name in names), strict=True):
-                    line += 1
-                    yield Row(line, cells)
+                yield Rows(range(line, line + len(batch)), [_values(batch[name]) for name in names])
+                line += len(batch)
 
     @contextmanager
     def _opened(self) -> Iterator[pq.ParquetFile]:

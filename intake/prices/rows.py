@@ -81,10 +81,11 @@ def read_rows(table: Table[PriceLayout], fmt: PriceFormat) -> tuple[PriceRows | 
 
 def _is_interval(time: Column, price: Column) -> Mask:
     """False for rows of units, totals and notes. Were a real row among them, its day would show a gap."""
-    keep = time.matches(r"^\d")
-    others = ~keep
-    keep[others] = time.where(others).matches(r"\d") & price.where(others).filled()
-    return keep & ~time.matches(NOTE)
+    keep = time.matches(r"^\d+[^\d ]")
+    others, their_prices = time.where(~keep), price.where(~keep)
+    is_time = others.matches(r"^\d") | (others.matches(r"\d") & their_prices.filled())
+    keep[~keep] = is_time & ~others.matches(NOTE)
+    return keep
 
 
 def _currency(price_name: str, units: list[Column], source: str, layout: PriceLayout) -> str | None:
