@@ -5,6 +5,7 @@ a mean coverage is under 94% or a false-alarm rate is significantly over 5%.
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import combinations, product
 from typing import NamedTuple
@@ -94,7 +95,9 @@ def false_alarms(trials: int, a: Repeats, b: Repeats, cases: int, rate: float, a
     differences = counts[..., 0] / counts[..., 1] - counts[..., 2] / counts[..., 3]
     # To save time: a total within 1.5 standard errors of zero is far from significant.
     suspects = np.abs(differences.sum(axis=1)) > 1.5 * np.sqrt((differences**2).sum(axis=1))
-    return sum(sign_flip_p(trial) <= ALPHA for trial in counts[suspects]) / trials
+    return (
+        sum(sign_flip_p(Counter(map(tuple, trial.tolist()))) <= ALPHA for trial in counts[suspects]) / trials
+    )
 
 
 def holm_false_alarms(trials: int, models: int, cases: int, rate: float) -> float:

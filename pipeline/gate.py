@@ -1,15 +1,15 @@
 """The CI gate that `run` and `compare` share: its options, its rules and its exit codes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from explain_eval.errors import UserError
-from explain_eval.warehouse.choosing import Run, require_comparable, require_known
 
 if TYPE_CHECKING:
+    from explain_eval.scoring.statistics.paired import Difference
     from explain_eval.warehouse.comparing import Result
 
 Status = Literal["passed", "failed", "incomplete"]
@@ -22,25 +22,27 @@ MinRateOption = Annotated[
 ]
 BaselineOption = Annotated[
     str | None,
-    typer.Option(metavar="RUN_OR_MODEL", help="Exit 1 if a run is significantly worse than this one."),
+    typer.Option(
+        metavar="RUN_MODEL_OR_FILE",
+        help="Exit 1 if a run is significantly worse than this run, model or saved .json baseline.",
+    ),
+]
+MaxDropOption = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE", help="Exit 1 unless a larger drop from --baseline is ruled out, such as 0.1."
+    ),
 ]
 AcrossPromptsOption = Annotated[
-    bool, typer.Option("--across-prompts", help="Pair runs that differ in prompt but not in snapshots.")
+    bool, typer.Option("--across-prompts", help="Pair runs of different sets on the cases that they share.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
-
-
-@dataclass(frozen=True)
-class Gate:
-    min_rate: float | None = None
-    baseline: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.min_rate is not None and not 0 <= self.min_rate <= 1:
-            raise UserError(f"--min-rate is {self.min_rate:g}; give a share from 0 to 1, such as 0.8.")
-
-    def __bool__(self) -> bool:
-        return self.min_rate is not None or self.baseline is not None
+MarkdownOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the results as Markdown.")
+]
+JunitOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the results as JUnit XML.")
+]
 
 
 @dataclass(frozen=True)
@@ -48,75 +50,66 @@ class Ruling:
     """What one rule of the gate says of one run."""
 
     run_id: str
-    rule: Literal["complete", "min_rate", "baseline"]
+    rule: Literal["complete", "min_rate", "baseline", "max_drop"]
     status: Status
     reason: str
 
 
-def find_baseline(runs: Sequence[Run], name: str, gated: Sequence[Run], across_prompts: bool) -> Run | None:
-    """The run that `gated`, all of one suite, are held to. None when `name` is a run of another suite.
+@dataclass(frozen=True)
+class Gate:
+    min_rate: float | None = None
+    baseline: str | None = None
+    max_drop: float | None = None
 
-    A model means its latest run on the same set. If that model is the only one gated, it means the run
-    before, which is how a model is held to its own past.
-    """
-    require_known(runs, name)
-    suite, newest = gated[0].suite, min(gated, key=runs.index)
-    named = [run for run in runs if name in (run.run_id, run.model)]
-    if named[0].run_id == name and named[0].suite != suite:
-        return None
-    alone = all(run in named for run in gated)
-    options = [run for run in named if run.suite == suite and not (alone and run == newest)]
-    if not options:
-        raise UserError(
-            f"--baseline {name} has no other {suite} run to compare with; run it first, or give --suite."
+    def __post_init__(self) -> None:
+        for option, share, example in (("min-rate", self.min_rate, 0.8), ("max-drop", self.max_drop, 0.1)):
+            if share is not None and not 0 <= share <= 1:
+                raise UserError(f"--{option} is {share:g}; give a share from 0 to 1, such as {example}.")
+        if self.max_drop is not None and self.baseline is None:
+            raise UserError("--max-drop limits the drop from a baseline. Add --baseline.")
+
+    def __bool__(self) -> bool:
+        return self.min_rate is not None or self.baseline is not None
+
+    @property
+    def baseline_file(self) -> Path | None:
+        return Path(self.baseline) if self.baseline and self.baseline.lower().endswith(".json") else None
+
+    def on_rate(self, result: "Result") -> list[Ruling]:
+        from explain_eval.scoring.statistics.intervals import share
+
+        if self.min_rate is None:
+            return []
+        run, low = result.run, result.overall.rate.low or 0
+        if low >= self.min_rate:
+            return [
+                Ruling(run.run_id, "min_rate", "passed", f"lower bound {low:.2%} reaches {self.min_rate:.2%}")
+            ]
+        reason = f"lower bound {low:.2%} is under {self.min_rate:.2%}"
+        if (share(run.cases, run.cases).low or 0) < self.min_rate:
+            reason += f", which no score on {run.cases:,} cases can reach; it takes more cases"
+        return [Ruling(run.run_id, "min_rate", "failed", reason)]
+
+    def on_drop(self, run_id: str, baseline: str, test: "Difference") -> Ruling:
+        """Not adjusted for other runs, so a run's fate does not depend on which are gated beside it."""
+        from explain_eval.scoring.statistics.wording import compared_on, p_text, points
+
+        possible = 1.0 if test.low is None else -test.low
+        cases = compared_on(test.cases, test.paired)
+        shown = f"{points(test.difference or 0)} points {cases}, p {p_text(test.p_value)}"
+        left = (
+            f"a drop of up to {possible * 100:.1f} points is still possible"
+            if possible > 0
+            else "any drop is ruled out"
         )
-
-    def drawbacks(run: Run) -> tuple[bool, bool, bool]:
-        abandoned = not run.complete and not run.latest
-        return run.set_hash != newest.set_hash, run.snapshots_hash != newest.snapshots_hash, abandoned
-
-    baseline = min(options, key=drawbacks)
-    require_comparable([baseline, *gated], across_prompts)
-    return baseline
-
-
-def rulings(gate: Gate, result: "Result", baseline: "Result | None") -> list[Ruling]:
-    for each in filter(None, (result, baseline)):
-        if not each.run.complete:
-            whose = "it" if each is result else "its baseline"
-            reason = f"{whose} has replies not yet graded; continue with `explain-eval run`"
-            return [Ruling(result.run.run_id, "complete", "incomplete", reason)]
-    found = []
-    if gate.min_rate is not None:
-        found.append(_against_threshold(result, gate.min_rate))
-    if baseline:
-        found.append(_against_baseline(result, baseline))
-    return found
-
-
-def _against_threshold(result: "Result", min_rate: float) -> Ruling:
-    from explain_eval.scoring.statistics.intervals import share
-
-    low = result.overall.rate.low or 0
-    if low >= min_rate:
-        return Ruling(
-            result.run.run_id, "min_rate", "passed", f"lower bound {low:.2%} reaches {min_rate:.2%}"
-        )
-    reason = f"lower bound {low:.2%} is under {min_rate:.2%}"
-    if (share(result.run.cases, result.run.cases).low or 0) < min_rate:
-        reason += f", which no score on {result.run.cases:,} cases can reach; draw more with --cases"
-    return Ruling(result.run.run_id, "min_rate", "failed", reason)
-
-
-def _against_baseline(result: "Result", baseline: "Result") -> Ruling:
-    """Not adjusted for other runs, so a run's fate does not depend on which are gated beside it."""
-    from explain_eval.scoring.statistics.paired import paired
-    from explain_eval.scoring.statistics.wording import p_text, points
-
-    test = paired(result.counts, baseline.counts)
-    worse = test.ahead == "b"
-    reason = (
-        f"{'significantly' if worse else 'not shown to be'} worse than {baseline.run.run_id} "
-        f"({points(test.difference or 0)} points, p {p_text(test.p_value)})"
-    )
-    return Ruling(result.run.run_id, "baseline", "failed" if worse else "passed", reason)
+        if self.max_drop is None:
+            if test.ahead == "b":
+                return Ruling(run_id, "baseline", "failed", f"significantly worse than {baseline} ({shown})")
+            return Ruling(
+                run_id, "baseline", "passed", f"not shown to be worse than {baseline} ({shown}); {left}"
+            )
+        drop = f"a drop of over {self.max_drop * 100:g} points from {baseline}"
+        if possible <= self.max_drop:
+            return Ruling(run_id, "max_drop", "passed", f"{drop} is ruled out ({shown}); {left}")
+        advice = "; more cases would narrow that" * (-(test.difference or 0) < self.max_drop)
+        return Ruling(run_id, "max_drop", "failed", f"{drop} is not ruled out ({shown}); {left}{advice}")

@@ -12,11 +12,11 @@ from explain_eval.providers.cost import estimate
 from explain_eval.providers.models import Model
 from explain_eval.providers.requests import Job, build_request
 from explain_eval.scoring.statistics.intervals import wilson_low
-from explain_eval.scoring.statistics.paired import paired
+from explain_eval.scoring.statistics.paired import Difference
 from explain_eval.scoring.statistics.sample_size import cases_needed, independent_disagreement, power
 from explain_eval.scoring.statistics.wording import percent
 from explain_eval.warehouse.choosing import Run, choose, query, read_runs, require_comparable
-from explain_eval.warehouse.comparing import Result, read_results
+from explain_eval.warehouse.comparing import Result, Verdicts
 from explain_eval.warehouse.store import Store
 from explain_eval.warehouse.views import connect
 
@@ -45,7 +45,7 @@ class Question:
                 raise UserError(f"--{name} is {value:g}; give a share between the difference and 1.")
 
 
-class Basis(NamedTuple):
+class Disagreement(NamedTuple):
     """How often two runs' verdicts differ, and how that is known. A measured share has an upper bound."""
 
     disagreement: float
@@ -88,20 +88,22 @@ def make_plans(
 ) -> list[Plan]:
     """A plan for each suite that has runs. `models` are priced as well as the earlier runs' own."""
     if not (Store(home).exists() or names or models):
-        return [_plan(question, None, [], [])]
+        return [_plan(question, None, [], None, [])]
     with connect(home) as connection:
-        runs = read_runs(connection)
+        runs, verdicts = read_runs(connection), Verdicts(connection)
         chosen = choose(runs, names, suite, across_prompts=False)
         plans = []
         for name in sorted({run.suite for run in chosen}):
             own = [run for run in chosen if run.suite == name]
             require_comparable(own, across_prompts=True)
-            results = read_results(connection, own if names else _last_model_runs(runs, name))
-            graded = [result for result in results if result.counts]
+            results = verdicts.results(own if names else _last_model_runs(runs, name))
+            graded = [result for result in results if result.overall.graded]
+            best = [result.run.run_id for result in graded[:2]]
+            test = verdicts.difference(*best) if len(best) == 2 else None
             prices = {result.run.model: _measured_price(result.run) for result in graded[:2]}
             for model in models:
                 prices.setdefault(model.name, _estimated_price(connection, name, model, settings))
-            plans.append(_plan(question, own[0], graded, list(prices.values())))
+            plans.append(_plan(question, own[0], graded, test, list(prices.values())))
     return plans
 
 
@@ -111,9 +113,15 @@ def _last_model_runs(runs: Sequence[Run], suite: str) -> list[Run]:
     return [run for run in own if run.set_hash == own[0].set_hash]
 
 
-def _plan(question: Question, run: Run | None, results: Sequence[Result], per_reply: Sequence[Cost]) -> Plan:
+def _plan(
+    question: Question,
+    run: Run | None,
+    results: Sequence[Result],
+    test: Difference | None,
+    per_reply: Sequence[Cost],
+) -> Plan:
     difference = question.difference
-    disagreement, source, upper_bound = _basis(question, results)
+    disagreement, source, upper_bound = _disagreement(question, results, test)
     if disagreement < difference:
         disagreement, source = difference, f"the least that the difference allows; {source}"
     cases = cases_needed(difference, disagreement, question.power)
@@ -138,26 +146,23 @@ def _plan(question: Question, run: Run | None, results: Sequence[Result], per_re
     )
 
 
-def _basis(question: Question, results: Sequence[Result]) -> Basis:
-    """`results` are ranked, so the pair is the two best: the ones that someone must choose between."""
+def _disagreement(question: Question, results: Sequence[Result], test: Difference | None) -> Disagreement:
+    """`results` are ranked, and `test` is of the two best: the ones that someone must choose between."""
     if question.disagreement is not None:
-        return Basis(question.disagreement, "as given")
-    if question.rate is None and len(results) > 1:
-        a, b = results[:2]
-        test = paired(a.counts, b.counts)
-        if test.disagreement is not None:
-            source = (
-                f"{a.run.run_id} and {b.run.run_id} differed on {percent(test.disagreement)} "
-                f"of {test.cases:,} cases"
-            )
-            return Basis(test.disagreement, source, 1 - float(wilson_low(1 - test.disagreement, test.cases)))
+        return Disagreement(question.disagreement, "as given")
+    if question.rate is None and test and test.disagreement is not None:
+        a, b = (result.run.run_id for result in results[:2])
+        source = f"{a} and {b} differed on {percent(test.disagreement)} of {test.cases:,} cases"
+        return Disagreement(
+            test.disagreement, source, 1 - float(wilson_low(1 - test.disagreement, test.cases))
+        )
     better, origin = question.rate or ASSUMED_RATE, "rates"
     if question.rate is None and results:
         better, origin = results[0].overall.rate.estimate or 0, f"from {results[0].run.run_id}, rates"
     better = max(better, question.difference)
     worse = better - question.difference
     source = f"assumed: {origin} of {percent(better)} and {percent(worse)}, with unrelated failures"
-    return Basis(independent_disagreement(better, worse), source)
+    return Disagreement(independent_disagreement(better, worse), source)
 
 
 def _measured_price(run: Run) -> Cost:
@@ -169,7 +174,7 @@ def _measured_price(run: Run) -> Cost:
 def _estimated_price(connection: "DuckDBPyConnection", suite: str, model: Model, settings: Settings) -> Cost:
     jobs = [
         Job(case_id, 1, build_request(model, system, user, json.loads(schema), settings.request))
-        for case_id, system, user, schema in query(connection, "prompt_sample", suite)
+        for case_id, system, user, schema in query(connection, "prompt_sample", suite=suite)
     ]
     total_usd = estimate(model, jobs).cost_usd
     return Cost(model.name, None if total_usd is None else total_usd / len(jobs), "from the prompts' size")

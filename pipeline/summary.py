@@ -3,24 +3,35 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from explain_eval.errors import UserError
-from explain_eval.pipeline.gate import EXIT_CODES, Gate, Ruling, Status, find_baseline, rulings
-from explain_eval.warehouse.choosing import Run, choose, read_runs, require_comparable, what_differs
-from explain_eval.warehouse.comparing import Pair, Result, Tally, compare_pairs, read_results
-from explain_eval.warehouse.views import connect
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from explain_eval.pipeline.gate import EXIT_CODES, Gate, Ruling, Status
+from explain_eval.pipeline.rulings import Baseline, Referee
+from explain_eval.warehouse.baselines import read_pins
+from explain_eval.warehouse.choosing import (
+    Run,
+    choose,
+    not_comparable,
+    read_runs,
+    require_comparable,
+    what_differs,
+)
+from explain_eval.warehouse.comparing import FailingCase, Pair, Result, Verdicts
+from explain_eval.warehouse.figures import rate_columns
+from explain_eval.warehouse.views import snapshot
 
 NO_GATE = Gate()
-LEFT_OUT_OF_JSON = ("reply_schema", "settings", "current_snapshots", "mistyped")
+FAILING_CASES_SHOWN = 20
+LEFT_OUT_OF_JSON = ("reply_schema", "settings", "current_snapshots", "mistyped", "started_at")
 
 
 @dataclass(frozen=True)
 class SuiteSummary:
-    """One suite's runs, ranked. `left_out` holds stale runs that nobody asked for."""
+    """One suite's runs, ranked. `left_out` holds stale runs that nobody asked for.
+
+    `failing` gives, for a gated run's id, how many cases it fails that the baseline did not, and the first.
+    """
 
     suite: str
     results: list[Result]
@@ -28,6 +39,8 @@ class SuiteSummary:
     rulings: list[Ruling]
     left_out: list[Run]
     notes: list[str]
+    baseline: Baseline | None
+    failing: dict[str, tuple[int, list[FailingCase]]]
 
 
 @dataclass(frozen=True)
@@ -67,22 +80,20 @@ def summarise(
     *,
     suite: str | None = None,
     across_prompts: bool = False,
+    with_cases: bool = False,
 ) -> Summary:
-    """Rank, compare and gate the runs or models in `names`, or else the current runs."""
-    with connect(home) as connection:
-        # One transaction sees one moment of the store, even while a run is writing to it.
-        connection.begin()
+    """Rank, compare and gate the runs or models in `names`, or else the current runs.
+
+    `with_cases` also reads each gated run's newly failing cases, with their findings.
+    """
+    with snapshot(home) as connection:
         runs = read_runs(connection)
         chosen = choose(runs, names, suite, across_prompts)
+        if not (gate or names):
+            chosen = [run for run in chosen if not run.mistyped] or chosen
+        referee = Referee(gate, Verdicts(connection), runs, read_pins(connection), across_prompts)
         suites = [
-            _summarise_suite(
-                connection,
-                runs,
-                [run for run in chosen if run.suite == name],
-                gate,
-                named=bool(names),
-                across_prompts=across_prompts,
-            )
+            _summarise_suite(referee, [run for run in chosen if run.suite == name], bool(names), with_cases)
             for name in sorted({run.suite for run in chosen})
         ]
     elsewhere = next((run.suite for run in runs if run.run_id == gate.baseline), None)
@@ -91,33 +102,35 @@ def summarise(
     return Summary(suites, gate)
 
 
-def _summarise_suite(
-    connection: "DuckDBPyConnection",
-    runs: Sequence[Run],
-    chosen: Sequence[Run],
-    gate: Gate,
-    *,
-    named: bool,
-    across_prompts: bool,
-) -> SuiteSummary:
-    suite = chosen[0].suite
-    require_comparable(chosen, across_prompts)
+def _summarise_suite(referee: Referee, chosen: Sequence[Run], named: bool, with_cases: bool) -> SuiteSummary:
+    suite, verdicts = chosen[0].suite, referee.verdicts
+    require_comparable(chosen, referee.across_prompts)
     gated = chosen if named else _gated_by_default(chosen)
-    baseline = None if gate.baseline is None else find_baseline(runs, gate.baseline, gated, across_prompts)
-    shown = list(dict.fromkeys(filter(None, [*chosen, baseline])))
-    results = read_results(connection, shown)
-    held_to = next((result for result in results if result.run == baseline), None)
-    ruled = [
-        ruling
-        for result in results
-        if result.run in gated and (named or result is not held_to)
-        for ruling in rulings(gate, result, None if result is held_to else held_to)
+    baseline = referee.baseline(gated)
+    held_to = baseline.run if baseline else None
+    if not named:
+        gated = [run for run in gated if run != held_to] or gated
+    shown = list(dict.fromkeys(filter(None, [*chosen, held_to])))
+    results = verdicts.results(shown)
+    pairs = verdicts.pairs([result.run for result in results])
+    for pair in pairs:
+        if not (pair.test.paired or pair.test.cases or pair.a.imported or pair.b.imported):
+            raise not_comparable(pair.a, pair.b, "they share no case, so run both on one set")
+    rulings = [
+        ruling for result in results if result.run in gated for ruling in referee.rule(result, baseline)
     ]
-    left_out = [run for run in runs if not named and run.suite == suite and run.stale and run not in shown]
-    notes = list(_notes(shown, left_out))
-    if gate.baseline is not None and baseline is None:
+    left_out = [
+        run for run in referee.runs if not named and run.suite == suite and run.stale and run not in shown
+    ]
+    notes = list(_notes(shown, left_out, baseline))
+    if referee.gate.baseline is not None and baseline is None:
         notes.append("Not held to the baseline, which is a run of another suite.")
-    return SuiteSummary(suite, results, compare_pairs(results), ruled, left_out, notes)
+    failing = {
+        run.run_id: verdicts.failing(run.run_id, baseline.name if baseline else None, FAILING_CASES_SHOWN)
+        for run in gated
+        if with_cases
+    }
+    return SuiteSummary(suite, results, pairs, rulings, left_out, notes, baseline, failing)
 
 
 def _gated_by_default(chosen: Sequence[Run]) -> Sequence[Run]:
@@ -126,12 +139,15 @@ def _gated_by_default(chosen: Sequence[Run]) -> Sequence[Run]:
     return [run for run in current if not run.rule_written] or current
 
 
-def _notes(shown: Sequence[Run], left_out: Sequence[Run]) -> Iterator[str]:
-    if len({run.set_hash for run in shown}) > 1:
-        yield f"Paired across prompts: same snapshots, but the sets differ in the {what_differs(shown)}."
+def _notes(shown: Sequence[Run], left_out: Sequence[Run], baseline: Baseline | None) -> Iterator[str]:
+    asked = [run for run in shown if not run.imported]
+    if len({run.snapshots_hash for run in asked}) > 1:
+        yield f"Compared across sets, on the cases that they share: they differ in the {what_differs(asked)}."
+    elif len({run.set_hash for run in asked}) > 1:
+        yield f"Paired across prompts: same snapshots, but the sets differ in the {what_differs(asked)}."
     elif shown[0].stale:
         yield "Stale: this is no longer the current set."
-    if len({run.scorer_version for run in shown} - {None}) > 1:
+    if len({*(run.scorer_version for run in shown), baseline and baseline.scorer_version} - {None}) > 1:
         yield "Different versions of the scorer graded these runs, which may explain a difference."
     if left_out:
         pairable = any(run.current_snapshots for run in left_out)
@@ -143,23 +159,15 @@ def _notes(shown: Sequence[Run], left_out: Sequence[Run]) -> Iterator[str]:
         )
 
 
-def _tally_json(tally: Tally) -> dict[str, Any]:
-    return {
-        "graded": tally.graded,
-        "passed": tally.passed,
-        "pass_rate": tally.rate.estimate,
-        "ci_low": tally.rate.low,
-        "ci_high": tally.rate.high,
-    }
-
-
 def _result_json(result: Result) -> dict[str, Any]:
     return {
         **{name: value for name, value in asdict(result.run).items() if name not in LEFT_OUT_OF_JSON},
-        **_tally_json(result.overall),
-        "typical": _tally_json(result.typical),
+        **rate_columns(result.overall),
+        "typical": rate_columns(result.typical),
         "edge": {"graded": result.edge.graded, "passed": result.edge.passed},
         "errors": result.errors,
+        "failures": result.failures,
+        "failed_checks": result.failed_checks,
         "flipped_cases": [
             {"case_id": case, "passed": passed, "graded": graded}
             for case, (passed, graded) in result.flips.items()
@@ -168,7 +176,7 @@ def _result_json(result: Result) -> dict[str, Any]:
 
 
 def _pair_json(pair: Pair) -> dict[str, Any]:
-    test = pair.paired
+    test = pair.test
     return {
         "suite": pair.a.suite,
         "run_a": pair.a.run_id,
@@ -176,9 +184,10 @@ def _pair_json(pair: Pair) -> dict[str, Any]:
         "model_a": pair.a.model,
         "model_b": pair.b.model,
         "across_prompts": pair.a.set_hash != pair.b.set_hash,
+        "paired": test.paired,
         "cases": test.cases,
-        "only_a": test.only_a,
-        "only_b": test.only_b,
+        "only_a": test.only_a if test.paired else None,
+        "only_b": test.only_b if test.paired else None,
         "difference": test.difference,
         "ci_low": test.low,
         "ci_high": test.high,

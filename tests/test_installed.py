@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def test_an_installed_copy_runs_its_suites_and_the_ui_beside_a_project(tmp_path,
     subprocess.run([*pip, "--python", python, "install", "--no-deps", package], check=True)
     assert {path.name.partition("-")[0] for path in set(packages.iterdir()) - before} == {"explain_eval"}
     # The dependencies are borrowed. A path added this way brings none of its own links to the checkout.
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(Path(pytest.__file__).parents[1]))
     monkeypatch.setenv("PYTHONPATH", ".")
     where = subprocess.check_output(
         [python, "-c", "import explain_eval; print(explain_eval.__file__)"], cwd=folder

@@ -1,5 +1,6 @@
 """Which runs a name means, and whether they may be compared."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -38,8 +39,18 @@ class Run:
     generated: bool
     cost_usd: float | None
     cost_per_reply_usd: float | None
+    cost_per_pass_usd: float | None
     latency_median_ms: float | None
     scorer_version: str | None
+    origin: str
+    started_at: dt.datetime
+    claims_supported: int | None
+    claims_contradicted: int | None
+    claims_unchecked: int | None
+    wrapped: int | None
+    corrected_rate: float | None
+    corrected_low: float | None
+    corrected_high: float | None
     snapshots_hash: str
     prompt_version: str
     reply_schema: str
@@ -48,8 +59,12 @@ class Run:
     # The provider knows no such model, and it has never answered in this home.
     mistyped: bool
 
+    @property
+    def imported(self) -> bool:
+        return self.origin == "log"
 
-def query(connection: "DuckDBPyConnection", name: str, *parameters: object) -> list[tuple[Any, ...]]:
+
+def query(connection: "DuckDBPyConnection", name: str, **parameters: object) -> list[tuple[Any, ...]]:
     return connection.execute(read_sql(f"queries/{name}"), parameters).fetchall()
 
 
@@ -75,7 +90,7 @@ def choose(runs: Sequence[Run], names: Sequence[str], suite: str | None, across_
     if not names:
         if not current:
             raise UserError("No run is on a current set; do `explain-eval run`, or name runs by their ids.")
-        return [run for run in current if not run.mistyped] or current
+        return current
     chosen = [run for run in runs if run.run_id in names]
     suites = sorted({run.suite for run in chosen or runs})
     for name in names:
@@ -98,19 +113,23 @@ def what_differs(runs: Sequence[Run]) -> str:
     return " and ".join(parts) or "way the snapshots are written out"
 
 
+def comparable(a: Run, b: Run, across_prompts: bool) -> bool:
+    """Runs that were asked different things are compared only on request. Logs are whatever was asked."""
+    return across_prompts or a.set_hash == b.set_hash or a.imported or b.imported
+
+
+def not_comparable(
+    a: Run, b: Run, remedy: str = "add --across-prompts to pair their shared cases"
+) -> UserError:
+    return UserError(
+        f"{a.run_id} (set {a.set_hash}) and {b.run_id} (set {b.set_hash}) cannot be "
+        f"compared, as their sets differ in the {what_differs([a, b])}; {remedy}."
+    )
+
+
 def require_comparable(runs: Sequence[Run], across_prompts: bool) -> None:
     """Refuse runs of one suite that were not asked the same thing."""
-    first, *others = runs
-    for other in others:
-        same_snapshots = other.snapshots_hash == first.snapshots_hash
-        if other.set_hash == first.set_hash or (across_prompts and same_snapshots):
-            continue
-        remedy = (
-            "add --across-prompts to pair them on their shared snapshots"
-            if same_snapshots
-            else "run both models on one set"
-        )
-        raise UserError(
-            f"{first.run_id} (set {first.set_hash}) and {other.run_id} (set {other.set_hash}) cannot be "
-            f"compared, as their sets differ in the {what_differs([first, other])}; {remedy}."
-        )
+    asked = [run for run in runs if not run.imported]
+    for other in asked[1:]:
+        if not comparable(asked[0], other, across_prompts):
+            raise not_comparable(asked[0], other)

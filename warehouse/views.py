@@ -8,6 +8,8 @@ import hashlib
 import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -93,6 +95,14 @@ def connect(home: Path) -> "DuckDBPyConnection":
         path = prepare(store)
         seal_abandoned(store)
     return duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False})
+
+
+@contextmanager
+def snapshot(home: Path) -> Iterator["DuckDBPyConnection"]:
+    """A connection that sees one moment of the store, even while a run is writing to it."""
+    with connect(home) as connection:
+        connection.begin()
+        yield connection
 
 
 def _publish(source: Path, public: Path, earlier_builds: list[Path]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from math import comb
+from math import comb, erfc, sqrt
 
 import numpy as np
 
@@ -11,6 +11,8 @@ Distribution = tuple[tuple[int, float], ...]
 
 # The transform's rounding error lies below this, so smaller probabilities are reported as this.
 SMALLEST_P = 1e-12
+# A sum that can take more values than this has thousands of terms, and is as good as normal.
+MOST_VALUES = 2**20
 
 
 @lru_cache(maxsize=4096)
@@ -31,6 +33,8 @@ def upper_tail(terms: Mapping[Distribution, int], at_least: int) -> float:
     highest = sum(max(term)[0] * count for term, count in terms.items())
     if at_least <= lowest:
         return 1.0
+    if highest - lowest > MOST_VALUES:
+        return max(_normal_tail(terms, at_least), SMALLEST_P)
     size = 1 << (highest - lowest).bit_length()
     spectrum = np.ones(size // 2 + 1, dtype=np.complex128)
     for term, count in terms.items():
@@ -38,3 +42,12 @@ def upper_tail(terms: Mapping[Distribution, int], at_least: int) -> float:
         spectrum *= np.fft.rfft(np.bincount((values - values.min()).astype(int), chances), size) ** count
     tail = np.fft.irfft(spectrum, size)[at_least - lowest : highest - lowest + 1].sum()
     return float(np.clip(tail, SMALLEST_P, 1))
+
+
+def _normal_tail(terms: Mapping[Distribution, int], at_least: int) -> float:
+    mean = variance = 0.0
+    for term, count in terms.items():
+        centre = sum(value * chance for value, chance in term)
+        mean += count * centre
+        variance += count * sum((value - centre) ** 2 * chance for value, chance in term)
+    return erfc((at_least - 0.5 - mean) / sqrt(2 * variance)) / 2

@@ -27,6 +27,15 @@ def rate_text(rate: Interval) -> str:
     return f"{percent(rate.estimate)} ({percent(rate.low)} to {percent(rate.high)})"
 
 
+def compared_on(shared: int, paired: bool) -> str:
+    cases = f"{shared:,} shared case{'s' * (shared != 1)}"
+    return (
+        f"on {cases}"
+        if paired
+        else f"by an unpaired test, with {f'only {cases}' if shared else 'no shared case'}"
+    )
+
+
 def paired_sentence(
     name_a: str,
     name_b: str,
@@ -36,14 +45,15 @@ def paired_sentence(
     low: float | None,
     high: float | None,
     p_value: float,
+    paired: bool = True,
 ) -> str:
-    """What a paired comparison shows and does not show. `difference` is A minus B."""
+    """What a comparison shows and does not show. `difference` is A minus B."""
     if difference is None or low is None or high is None:
         return f"{name_a} and {name_b} have no graded case in common, so they cannot be compared."
     side = leader(difference, p_value)
     if side == "b":
         name_a, name_b, difference, low, high = name_b, name_a, -difference, -high, -low
-    evidence = f"on {cases:,} shared case{'s' * (cases != 1)} (p {p_text(p_value)})"
+    evidence = f"{compared_on(cases, paired)} (p {p_text(p_value)})"
     bounds = f"{points(low)} to {points(high)}"
     if side:
         return (

@@ -3,6 +3,10 @@ import pytest
 from explain_eval.errors import UserError
 from explain_eval.pipeline.gate import Gate
 from explain_eval.pipeline.summary import summarise
+from explain_eval.warehouse.baselines import save_baseline
+from explain_eval.warehouse.choosing import read_runs
+from explain_eval.warehouse.comparing import Verdicts
+from explain_eval.warehouse.views import connect
 from tests.scored_home import ScoredHome
 
 
@@ -76,3 +80,110 @@ def test_a_baseline_of_another_suite_cannot_pass_a_run_in_silence(home):
 def test_one_model_on_two_suites_is_no_mistake(home):
     run_ids = [home.run("model"), home.run("model", suite="search")]
     assert [suite.suite for suite in summarise(home.path, run_ids).suites] == ["dispatch", "search"]
+
+
+def ruling(home, run_id, across_prompts=False, **gate):
+    summary = summarise(home.path, [run_id], Gate(**gate), across_prompts=across_prompts)
+    return summary.exit_code, summary.as_json()["gate"]["rulings"][-1]["reason"]
+
+
+def test_a_failed_run_is_no_baseline_until_someone_accepts_it(home):
+    good = home.run("model")
+    for _ in range(3):
+        bad = home.run("model", failing=range(24))
+        exit_code, reason = ruling(home, bad, baseline="model")
+        assert exit_code == 1 and good in reason
+    home.pin(bad)
+    assert ruling(home, bad, baseline="model") == (0, "it is itself the baseline")
+    exit_code, reason = ruling(home, home.run("model", failing=range(24)), baseline="model")
+    assert exit_code == 0 and bad in reason
+
+
+def test_a_run_that_passes_becomes_the_baseline_and_one_under_the_threshold_does_not(home):
+    first, second = home.run("model"), home.run("model", failing=range(3))
+    third = home.run("model")
+    assert second in ruling(home, third, baseline="model")[1]
+    assert first in ruling(home, third, baseline="model", min_rate=0.8)[1]
+
+
+def test_a_rejected_prompt_stays_rejected_and_can_be_taken_back(home):
+    good = home.run("model")
+    home.use_set(prompt="worse")
+    for _ in range(2):
+        bad = home.run("model", failing=range(12))
+        assert ruling(home, bad, across_prompts=True, baseline="model")[0] == 1
+    with pytest.raises(UserError, match=f"add --across-prompts.*explain-eval baseline {bad}"):
+        ruling(home, bad, baseline="model")
+    assert ruling(home, good, across_prompts=True, baseline="model")[0] == 0
+
+
+def test_passing_on_a_few_cases_does_not_make_a_broken_model_the_baseline(home):
+    good = home.run("model")
+    home.use_set(cases=3)
+    home.run("model", failing=range(3))
+    home.use_set(cases=25)
+    exit_code, reason = ruling(home, home.run("model", failing=range(25)), True, baseline="model")
+    assert exit_code == 1 and good in reason
+
+
+def test_an_unchanged_run_is_its_own_baseline_and_an_added_case_is_left_out(home):
+    before = home.run("model")
+    assert ruling(home, before, across_prompts=True, baseline=before)[0] == 0
+    home.use_set(cases=25)
+    exit_code, reason = ruling(home, home.run("model", failing=[24]), across_prompts=True, baseline=before)
+    assert exit_code == 0 and "+0.0 points on 24 shared cases" in reason
+
+
+def test_a_model_that_the_provider_does_not_know_is_not_left_out_of_a_gate(home):
+    home.run("good")
+    home.run("mistyped", errors=range(24), error="unknown_model")
+    assert summarise(home.path, gate=Gate(min_rate=0.8)).exit_code == 3
+    assert summarise(home.path, ["good"], Gate(min_rate=0.8)).exit_code == 0
+
+
+def test_max_drop_passes_only_when_a_larger_drop_is_ruled_out(home):
+    home.use_set(cases=15)
+    before, after = home.run("model", failing=range(6)), home.run("model", failing=range(2, 14))
+    exit_code, reason = ruling(home, after, baseline=before)
+    assert exit_code == 0 and "-40.0 points" in reason and "a drop of up to 66.8 points" in reason
+    assert ruling(home, after, baseline=before, max_drop=0.6)[0] == 1
+    assert ruling(home, after, baseline=before, max_drop=0.7)[0] == 0
+    with pytest.raises(UserError, match="Add --baseline"):
+        Gate(max_drop=0.1)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    first, path = ScoredHome(tmp_path / "first"), tmp_path / "baseline.json"
+    first.run("model", failing=[0])
+    with connect(first.path) as connection:
+        save_baseline(Verdicts(connection), read_runs(connection), path)
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_baseline_gates_a_new_home(tmp_path, saved, encoding):
+    assert saved.stat().st_size < 1000
+    saved.write_text(saved.read_text(), encoding=encoding, newline="\r\n")
+    home = ScoredHome(tmp_path / "second")
+    home.use_set(prompt="new", cases=25)
+    assert ruling(home, home.run("new", failing=[0]), baseline=str(saved))[0] == 0
+    summary = summarise(
+        home.path, [home.run("new", failing=range(8))], Gate(baseline=str(saved)), with_cases=True
+    )
+    [(count, cases)] = summary.suites[0].failing.values()
+    assert (summary.exit_code, count, cases[0].case_id) == (1, 7, "c1")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("{", "<<<<<<< HEAD", "line 1"),
+        ('"0/1"', '"2/1"', "more passes"),
+        ("dispatch", "other", "no dispatch run"),
+    ],
+)
+def test_a_spoilt_baseline_file_is_named(tmp_path, saved, old, new, message):
+    saved.write_text(saved.read_text().replace(old, new))
+    with pytest.raises(UserError, match=f"baseline.json.*{message}"):
+        summarise(tmp_path / "first", gate=Gate(baseline=str(saved)))

@@ -1,12 +1,10 @@
 """A home in format 1 must open, whole, for good. These tests have the released code write one."""
 
-import io
 import json
 import os
 import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -64,7 +62,7 @@ def released(tmp_path_factory):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
     if archive.returncode and os.environ.get("CI") != "true":
         pytest.skip(f"needs a clone that holds commit {RELEASE}")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(code)
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=code, check=True)
     with Loopback() as server:
         server.respond = answer
 

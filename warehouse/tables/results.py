@@ -14,11 +14,18 @@ RATE = (
     ("ci_high", FLOAT, "Upper end of the 95% interval."),
 )
 PAIRED = (
+    ("paired", BOOL, "False when the runs share too few snapshots, so that all their cases are compared."),
     ("cases", INT, "Cases graded in both runs."),
     ("difference", FLOAT, "The first run's pass rate less the second's, on those cases."),
     ("ci_low", FLOAT, "Lower end of the difference's 95% interval."),
     ("ci_high", FLOAT, "Upper end of the difference's 95% interval."),
-    ("p_value", FLOAT, "Two-sided exact paired test; McNemar's when each case was asked once."),
+    ("p_value", FLOAT, "Two-sided exact test: McNemar's for pairs asked once, Fisher's if not paired."),
+)
+
+CLAIM_COUNTS = (
+    ("claims_supported", INT, "Claims that the data bears out."),
+    ("claims_contradicted", INT, "Claims that the data contradicts."),
+    ("claims_unchecked", INT, "Claims that the scorer found and could not check."),
 )
 
 SCORES = table(
@@ -30,6 +37,9 @@ SCORES = table(
     ("checks", LABELS, "pass, fail or n/a for each check, such as checks['grounded']."),
     ("ungrounded", INT, "Numbers and times not in the snapshot. Null for a reply that is not valid."),
     ("claims", TEXT, "Every checked span, as JSON: {field: [[start, end, status], ...]}."),
+    *CLAIM_COUNTS,
+    ("reply_labels", LABELS, "What it is broken down by besides its case's labels, such as tags and day."),
+    ("wrapped", BOOL, "True when its JSON was in a code fence, or after a think block or byte-order mark."),
     LATENCY,
     ANSWERED_BY,
     COST,
@@ -48,6 +58,7 @@ FINDINGS = table(
     ("span_end", INT, "One past its last character. Equal to span_start when something is missing."),
     ("claimed", TEXT, "What the reply says."),
     ("truth", TEXT, "What is true."),
+    ("path", TEXT, "Where the true value is in the snapshot, such as services.0.cost."),
 )
 
 RUN_STATISTICS = table(
@@ -63,6 +74,9 @@ RUN_STATISTICS = table(
     ("latency_low_ms", FLOAT, "Lower end of that median's 95% interval."),
     ("latency_high_ms", FLOAT, "Upper end of that median's 95% interval."),
     ("cost_per_reply_usd", FLOAT, "Mean cost of a graded reply. Null when the price is unknown."),
+    ("cost_per_pass_usd", FLOAT, "Cost of the graded replies, kept ones included, for each that passed."),
+    *CLAIM_COUNTS,
+    ("wrapped", INT, "Replies whose JSON was in a code fence, or after a think block or byte-order mark."),
     ANSWERED_BY,
     SCORER_VERSION,
 )

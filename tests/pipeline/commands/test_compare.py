@@ -1,11 +1,15 @@
 import json
+from xml.etree import ElementTree
 
 import pytest
 import typer
+from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from explain_eval.errors import UserError
 from explain_eval.pipeline.commands.compare import compare
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.results import FINDINGS
 from tests.scored_home import ScoredHome
 
 app = typer.Typer()
@@ -148,3 +152,50 @@ def test_exit_codes(home, arguments, exit_code):
 def test_an_unreachable_threshold_points_to_more_cases(home):
     assert "no score on 24 cases can reach" in text(home, "good", "--min-rate", "0.9")
     assert "can reach" not in text(home, "middling", "--min-rate", "0.8")
+
+
+def test_the_summary_tells_cut_off_replies_from_false_ones(tmp_path):
+    home = ScoredHome(tmp_path)
+    home.run("short", failing=range(24), outcome="cut_off")
+    home.run("wrong", failing=range(5))
+    shown = text(home)
+    assert "short: Failed replies: 24 cut off (raise max_tokens" in shown
+    assert "wrong: Failed replies: 5 for what they say (grounded 5)." in shown
+
+
+def test_many_models_get_a_line_each(tmp_path):
+    home = ScoredHome(tmp_path)
+    for number in range(20):
+        home.run(f"model-{number}", failing=range(number))
+    shown = run(home).stdout
+    assert len(shown.splitlines()) < 20 + 40
+    assert "#1 is ahead of 7 of the other 19 runs" in shown
+    assert len(document(home)["comparisons"]) == 190
+
+
+def test_ci_files_hold_the_ruling_and_the_newly_failing_cases_as_text(tmp_path):
+    home, claimed = ScoredHome(tmp_path), "a | b\n![x](http://127.0.0.1/x) <img src=x> `c` \x00 ]]>"
+    home.run("old", failing=[0])
+    finding = {"run_id": home.run("new", failing=range(8)), "case_id": "c1", "check_name": "grounded"}
+    Store(tmp_path).commit(Write(FINDINGS, FINDINGS.of([finding | {"claimed": claimed, "truth": "17"}])))
+    markdown, junit = tmp_path / "out" / "summary.md", tmp_path / "out" / "junit.xml"
+    files = ["--markdown", str(markdown), "--junit", str(junit)]
+    assert run(home, "new", "--baseline", "old", "--min-rate", "0.4", *files).exit_code == 1
+
+    page = ElementTree.fromstring(f"<p>{MarkdownIt().enable('table').render(markdown.read_text())}</p>")
+    assert page.findtext("h2") == "explain-eval: gate failed"
+    assert page.findtext("h4") == "new: 7 newly failing cases"
+    quoted = "a | b ![x](http://127.0.0.1/x) <img src=x> `c` \\x00 ]]>"
+    assert [cell.text for cell in page.findall("table")[-1].find("tbody/tr")] == [
+        "c1",
+        "grounded",
+        quoted,
+        "17",
+    ]
+    report = ElementTree.parse(junit).getroot()
+    assert (report.get("tests"), report.get("failures"), report.get("errors")) == ("2", "1", "0")
+    assert "c1: grounded: claimed a | b" in report.findtext(".//failure")
+
+    with pytest.raises(UserError):
+        run(home, "nobody", *files)
+    assert markdown.read_text() == junit.read_text() == ""

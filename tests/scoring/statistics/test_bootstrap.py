@@ -37,6 +37,21 @@ def test_too_little_data_gives_no_bounds():
     assert median_latency([10, 30, 20]) == Interval(20, None, None)
 
 
+def test_the_shortcuts_for_long_runs_agree_with_resampling(monkeypatch):
+    counts, latencies = (
+        np.random.default_rng(0).poisson(2, 2000),
+        np.random.default_rng(0).lognormal(size=2000),
+    )
+    resampled = mean_count(counts, np.ones(2000)), median_latency(latencies)
+    monkeypatch.setattr("explain_eval.scoring.statistics.bootstrap.MOST_RESAMPLED", 100)
+    for slow, quick in zip(
+        resampled, (mean_count(counts, np.ones(2000)), median_latency(latencies)), strict=True
+    ):
+        assert (quick.low, quick.high) == pytest.approx(
+            (slow.low, slow.high), abs=(slow.high - slow.low) / 10
+        )
+
+
 @pytest.mark.slow
 def test_fifty_thousand_replies_need_little_memory():
     values = np.random.default_rng(0).poisson(2, 50_000)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, hypergeom
 
 from explain_eval.scoring.statistics.exact import drawn
-from explain_eval.scoring.statistics.paired import Paired, holm, paired
+from explain_eval.scoring.statistics.paired import Difference, holm, paired, sign_flip_p, unpaired_difference
 
 TABLE = [
     ((1, 1, 7, 12), -0.2857, -0.5069, -0.0256, 0.0703, None),
@@ -78,8 +78,8 @@ def test_swapping_the_runs_mirrors_the_result(a, b):
 
 
 def test_only_cases_graded_in_both_count():
-    assert paired({}, {}) == paired({"x": (1, 1)}, {"x": (0, 0), "y": (1, 1)}) == Paired()
-    assert Paired().ahead is None
+    assert paired({}, {}) == paired({"x": (1, 1)}, {"x": (0, 0), "y": (1, 1)}) == Difference()
+    assert Difference().ahead is None
 
 
 def test_two_runs_that_fail_everything():
@@ -97,3 +97,21 @@ def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
     assert holm([0.7, 0.9]) == [1, 1]
     assert holm([]) == []
+
+
+def test_unpaired_runs_get_newcombes_interval_and_fishers_test():
+    # Newcombe's own example for independent shares: 56/70 against 48/80.
+    result = unpaired_difference({(1, 1): 56, (0, 1): 14}, {(1, 1): 48, (0, 1): 32})
+    assert (result.difference, result.low, result.high) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+    assert (result.paired, result.ahead) == (False, "a")
+    assert unpaired_difference({(1, 1): 4}, {(0, 1): 4}).p_value == pytest.approx(2 / 70)
+    assert unpaired_difference({(5, 5): 4}, {(0, 9): 4}).p_value == pytest.approx(2 / 70)
+    assert unpaired_difference({(1, 2): 3}, {(2, 5): 3}).p_value == 1
+    assert unpaired_difference({}, {(1, 1): 3}).difference is None
+
+
+def test_the_test_of_a_very_long_run_agrees_with_the_exact_one(monkeypatch):
+    joint = {(2, 3, 1, 3): 5100, (1, 3, 2, 3): 5000, (1, 1, 3, 4): 300, (3, 4, 1, 1): 250}
+    exact = sign_flip_p(joint)
+    monkeypatch.setattr("explain_eval.scoring.statistics.exact.MOST_VALUES", 100)
+    assert sign_flip_p(joint) == pytest.approx(exact, rel=0.05)

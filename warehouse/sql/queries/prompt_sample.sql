@@ -2,4 +2,4 @@
 SELECT case_id, system_prompt, user_prompt, reply_schema
 FROM sets
 JOIN set_cases USING (suite, set_hash)
-WHERE suite = ? AND NOT stale AND position < 200
+WHERE suite = $suite AND NOT stale AND position < 200

@@ -6,7 +6,8 @@
 -- attempts: Calls made in this run, failures included. Replies kept from an earlier set are not counted.
 -- cases: Cases in its set.
 -- passed: Graded replies that passed.
--- cost_usd: Cost of those attempts in US dollars; it sums to the bill. Null when a price is unknown.
+-- cost_usd: Cost of those attempts in US dollars. Null when a price is unknown.
+-- reading_cost_usd: Cost of having a model read its replies. With cost_usd, it sums to the bill.
 -- unpriced_attempts: Attempts of unknown cost, such as a timeout, which the provider may still bill.
 WITH spending AS (
     SELECT
@@ -15,7 +16,10 @@ WITH spending AS (
         CASE WHEN NOT bool_or(answered AND cost_usd IS NULL) THEN sum(cost_usd) END AS cost_usd,
         count(*) - count(cost_usd) AS unpriced_attempts
     FROM stored.calls
+    WHERE purpose IS DISTINCT FROM 'reading'
     GROUP BY run_id
+), reading AS (
+    SELECT run_id, sum(cost_usd) AS reading_cost_usd FROM stored.calls WHERE purpose = 'reading' GROUP BY run_id
 )
 SELECT
     run_id, suite, model, set_hash, stale,
@@ -31,8 +35,11 @@ SELECT
     coalesce(output_tokens, 0) AS output_tokens,
     CASE WHEN attempts IS NULL THEN 0 ELSE cost_usd END AS cost_usd,
     coalesce(unpriced_attempts, 0) AS unpriced_attempts,
-    figures.* EXCLUDE (run_id, graded, passed, pass_rate, ci_low, ci_high)
+    figures.* EXCLUDE (run_id, graded, passed, pass_rate, ci_low, ci_high),
+    corrected_rate, corrected_low, corrected_high, reading_cost_usd
 FROM stored.runs
 JOIN sets USING (suite, set_hash)
 LEFT JOIN stored.run_statistics AS figures USING (run_id)
+LEFT JOIN stored.corrected_rates USING (run_id, graded, passed)
 LEFT JOIN spending USING (run_id)
+LEFT JOIN reading USING (run_id)

@@ -1,0 +1,120 @@
+"""Holding one suite's runs to a gate: finding their baseline, and ruling on each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from explain_eval.errors import UserError
+from explain_eval.pipeline.gate import Gate, Ruling
+from explain_eval.warehouse.baselines import SAVE_AGAIN, Pin, SavedRun, accepted_runs, closest, read_baseline
+from explain_eval.warehouse.choosing import Run, comparable, not_comparable, require_known
+from explain_eval.warehouse.comparing import Result, Tally, Verdicts
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`name` is a run's id, or the path of a saved baseline, which has no `run` in this home."""
+
+    name: str
+    scorer_version: str | None
+    run: Run | None = None
+
+
+@dataclass(frozen=True)
+class Referee:
+    """`runs` is every run of the home, newest first."""
+
+    gate: Gate
+    verdicts: Verdicts
+    runs: Sequence[Run]
+    pins: Sequence[Pin]
+    across_prompts: bool
+
+    def baseline(self, gated: Sequence[Run]) -> Baseline | None:
+        """What `gated`, all of one suite, are held to. None when the gate names a run of another suite."""
+        name, newest = self.gate.baseline, min(gated, key=self.runs.index)
+        if name is None:
+            return None
+        if path := self.gate.baseline_file:
+            return self._saved(path, gated)
+        require_known(self.runs, name)
+        run = next((run for run in self.runs if run.run_id == name), None)
+        if run and run.suite != newest.suite:
+            return None
+        run = run or self._of_model(name, newest, alone=all(each.model == name for each in gated))
+        for each in gated:
+            if not comparable(run, each, self.across_prompts):
+                accept = f"make it the baseline with `explain-eval baseline {each.run_id}`"
+                remedy = "add --across-prompts to pair their shared cases" + f", or {accept}" * (
+                    each.model == name
+                )
+                raise not_comparable(each, run, remedy)
+        return Baseline(run.run_id, run.scorer_version, run)
+
+    def rule(self, result: Result, baseline: Baseline | None) -> list[Ruling]:
+        run = result.run
+        for whose, each in (("it", run), ("its baseline", baseline and baseline.run)):
+            if isinstance(each, Run) and not each.complete:
+                reason = f"{whose} has replies not yet graded; continue with `explain-eval run`"
+                if each.mistyped:
+                    reason = (
+                        f"the provider knows no model {each.model}; mend its id, or name the models to gate"
+                    )
+                return [Ruling(run.run_id, "complete", "incomplete", reason)]
+        rulings = self.gate.on_rate(result)
+        if baseline and baseline.run == run:
+            rulings.append(Ruling(run.run_id, "baseline", "passed", "it is itself the baseline"))
+        elif baseline:
+            test = self.verdicts.difference(run.run_id, baseline.name)
+            rulings.append(self.gate.on_drop(run.run_id, baseline.name, test))
+        return rulings
+
+    def _of_model(self, model: str, newest: Run, alone: bool) -> Run:
+        """A model's last accepted run. If it is `alone` in the gate, that means one other than `newest`."""
+        own = [run for run in self.runs if (run.suite, run.model) == (newest.suite, model)]
+        pinned = [run_id for run_id, _ in self.pins if any(run.run_id == run_id for run in own)]
+        if pinned[-1:] == [newest.run_id]:
+            return newest
+        others = [run for run in own if not (alone and run == newest)]
+        if not others:
+            raise no_baseline(model, newest.suite)
+        accepted = accepted_runs(self.verdicts, own, self.pins, self._passes)
+        options = [run for run in accepted if run in others]
+        found = closest(self.verdicts, newest, options)
+        if not alone and not (found and comparable(found, newest, self.across_prompts)):
+            # Another model is held to this one as it is on their set, whatever became of its own past.
+            on_set = [run for run in others if run.set_hash == newest.set_hash]
+            found = min(on_set, key=lambda run: not run.complete, default=found)
+        if (
+            not found
+            and newest in accepted
+            and any(closest(self.verdicts, newest, [run]) for run in others if run.complete)
+        ):
+            # Every other run came later and failed, as when a rejected prompt has been taken back.
+            return newest
+        return found or (options or others[:1])[-1]
+
+    def _passes(self, run: Run, baseline: Run) -> bool:
+        low = Tally.of(self.verdicts.histogram(run.run_id)).rate.low or 0
+        test = self.verdicts.difference(run.run_id, baseline.run_id)
+        ruling = self.gate.on_drop(run.run_id, baseline.run_id, test)
+        return ruling.status == "passed" and low >= (self.gate.min_rate or 0)
+
+    def _saved(self, path: Path, gated: Sequence[Run]) -> Baseline:
+        saved = saved_run(path, gated[0].suite)
+        name = f"{path} ({gated[0].suite})"
+        self.verdicts.add(name, saved.counts())
+        return Baseline(name, saved.scorer_version)
+
+
+def saved_run(path: Path, suite: str) -> SavedRun:
+    saved = read_baseline(path).get(suite)
+    if saved is None:
+        raise UserError(f"{path} holds no {suite} run; give --suite, or {SAVE_AGAIN}.")
+    return saved
+
+
+def no_baseline(name: str, suite: str) -> UserError:
+    return UserError(
+        f"--baseline {name} has no other {suite} run to compare with; run it first, or give --suite."
+    )
