@@ -65,6 +65,7 @@ class ScoredHome:
                     "started_at": started_at,
                     "rule_written": rule_written,
                     "origin": origin,
+                    "launch": f"launch-{number}",
                 }
             ],
         )

@@ -55,22 +55,30 @@ def level(night: int) -> float:
     return max(FIRST_LEVEL / night**2, STEADY_LEVEL)
 
 
-def nightly(baseline: Counts, tonight: Counts, earlier: Sequence[Counts] = ()) -> Nightly:
-    """Judge tonight's run. `earlier` holds every scheduled run since the baseline, oldest first."""
-    cases = sorted(case for case, (_, asked) in baseline.items() if asked and tonight.get(case, (0, 0))[1])
-    if not cases:
-        return Nightly(False, 1.0, level(len(earlier) + 1), 1, 1, None, None)
-    runs = (baseline, *earlier, tonight)
-    failing = np.full((len(runs), len(cases)), np.nan)
-    for night, run in enumerate(runs):
-        if night <= REFERENCE_NIGHTS or night >= len(runs) - max(WINDOWS):
-            passed, asked = np.array([run.get(case, (0, 0)) for case in cases]).T
-            np.divide(asked - passed, asked, out=failing[night], where=asked > 0)
-    reference = [0]
-    for night in range(1, min(len(earlier), REFERENCE_NIGHTS) + 1):
-        if not judge_night(failing[: night + 1], reference).alarm:
-            reference.append(night)
-    return judge_night(failing, reference)
+class Watch:
+    """The rule applied to one baseline, a night at a time."""
+
+    def __init__(self, baseline: Counts) -> None:
+        self._cases = sorted(case for case, (_, asked) in baseline.items() if asked)
+        self._failing = [self._shares(baseline)]
+        self._reference = [0]
+
+    def judge(self, tonight: Counts) -> Nightly:
+        """Judge the next run, on the cases that it shares with the baseline."""
+        self._failing.append(self._shares(tonight))
+        shared = np.isfinite(self._failing[-1])
+        if not shared.any():
+            return Nightly(False, 1.0, level(len(self._failing) - 1), 1, 1, None, None)
+        return judge_night(np.array(self._failing)[:, shared], self._reference)
+
+    def trust_last(self) -> None:
+        """Let the run just judged join the reference, if it is early enough."""
+        if (night := len(self._failing) - 1) <= REFERENCE_NIGHTS:
+            self._reference.append(night)
+
+    def _shares(self, run: Counts) -> Floats:
+        counts = (run.get(case, (0, 0)) for case in self._cases)
+        return np.array([(asked - passed) / asked if asked else np.nan for passed, asked in counts])
 
 
 def judge_night(failing: Floats, reference: Sequence[int]) -> Nightly:
@@ -111,3 +119,11 @@ def _recent_failures(failures: float, runs: int, recent_runs: int) -> Distributi
         if weight
         for value, chance in drawn(marked, runs, recent_runs)
     )
+
+
+def nightly(baseline: Counts, tonight: Counts, earlier: Sequence[Counts] = ()) -> Nightly:  # TEMPORARY
+    watch = Watch(baseline)
+    for run in earlier:
+        if not watch.judge(run).alarm:
+            watch.trust_last()
+    return watch.judge(tonight)
