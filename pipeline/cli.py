@@ -1,9 +1,11 @@
 """`explain-eval`: the list of commands, and how each of them ends."""
 
 import atexit
+import errno
 import functools
 import gc
 import os
+import re
 import signal
 import sys
 import traceback
@@ -19,8 +21,12 @@ from explain_eval.pipeline.terminal import printable
 # Each is the function of that name in the module of that name under pipeline/commands.
 COMMANDS = (
     *("run", "compare", "plan", "baseline", "ui", "worker"),
-    *("report", "review", "sql", "export"),
+    *("report", "review", "sql", "export", "repair"),
     *("fetch", "init", "score", "backtest"),
+)
+# DuckDB, SQLite and Dagster each wrap a full disk in errors of their own, which keep only these words.
+_NO_SPACE = re.compile(
+    "|".join([*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "disk is full", "disk I/O error"])
 )
 
 
@@ -68,11 +74,13 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
     except UserError as error:
         _fail(str(error))
-    except OSError as error:
-        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
-        _fail(f"{cause}. Check the path, its rights and free space.")
-    except Exception:
+    except Exception as error:
         # Python's own exit code, 1, would read as a failed gate.
+        if full := _NO_SPACE.search("".join(traceback.format_exception(error))):
+            _fail(f"A write failed ({full[0]}). Stored results are unharmed; free some space and try again.")
+        if isinstance(error, OSError):
+            cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+            _fail(f"{cause}. Check the path, its rights and free space.")
         traceback.print_exc()
         _fail("This is a fault in explain-eval. Stored results are unharmed; please report the trace above.")
 

@@ -5,11 +5,11 @@ manifest, which notes when each file came and went. The views pick the files tha
 began; retired files stay long enough for such queries to finish.
 """
 
+import logging
 import time
 import uuid
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,60 +18,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from explain_eval.errors import UserError
 from explain_eval.files import replacing
+from explain_eval.warehouse.manifest import FORMAT_VERSION, Manifest, Part, checksum
+from explain_eval.warehouse.manifest import Stamp as Stamp
 from explain_eval.warehouse.schema import Table
 
-FORMAT_VERSION = 2
-RETIRED_SECONDS = 600
-# Of a table that is written often, only this many retired files stay that long. The others go sooner.
-RETIRED_KEPT, RETIRED_LEAST_SECONDS = 8, 30
 # A write folds in the table's files under this size, so that small files never pile up.
 SMALL_FILE_BYTES = 1_000_000
 SMALL_FILE_ROWS = 20_000
 _BATCH_ROWS = 5_000
 # Sorts first, so DuckDB takes the columns from it, and the table's glob is never empty.
 EMPTY_FILE = "0.parquet"
-
-
-class Part(BaseModel):
-    table: str
-    file: str
-    small: bool
-    since: float
-    until: float | None = None
-
-
-class Stamp(BaseModel):
-    """What a step's stored output was computed from, and the hash of its content, and facts to show."""
-
-    inputs: str
-    version: str
-    facts: dict[str, str | int | float | bool] = {}
-
-
-class Manifest(BaseModel):
-    format_version: int = FORMAT_VERSION
-    committed_at: float = 0
-    parts: list[Part] = []
-    stamps: dict[str, Stamp] = {}
-
-    def live(self, table: Table) -> list[Part]:
-        return [part for part in self.parts if part.table == table.name and part.until is None]
-
-    def drop_expired(self, now: float) -> list[Part]:
-        """Forget the retired files that no query should still be reading, and return them."""
-        expired, newer = {}, Counter[str]()
-        for until, part in sorted(((p.until, p) for p in self.parts if p.until), key=lambda pair: -pair[0]):
-            newer[part.table] += 1
-            if now - until > (
-                RETIRED_SECONDS if newer[part.table] <= RETIRED_KEPT else RETIRED_LEAST_SECONDS
-            ):
-                expired[part.file] = part
-        self.parts = [part for part in self.parts if part.file not in expired]
-        return list(expired.values())
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -109,18 +70,23 @@ class Store:
             )
         self._as_of = as_of
         self._manifest = self.home / "manifest.json"
+        self._spare = self.home / "tables" / "manifest.spare.json"
         self._locks: dict[str, FileLock] = {}
 
     def exists(self) -> bool:
-        return self._manifest.exists()
+        written = (path for path in self.home.glob("tables/*/*.parquet") if path.name != EMPTY_FILE)
+        return self._manifest.exists() or self._spare.exists() or any(written)
 
     def manifest(self) -> Manifest:
         if not self.exists():
-            return Manifest()
-        try:
-            manifest = Manifest.model_validate_json(self._manifest.read_bytes())
-        except ValidationError:
-            raise UserError(f"{self._manifest} is damaged; restore it, or use another --home.") from None
+            return Manifest(parts=[])
+        manifest = _read_manifest(self._manifest) or _read_manifest(self._spare)
+        if manifest is None:
+            state = "damaged" if self._manifest.exists() else "missing"
+            raise UserError(
+                f"{self._manifest} is {state}, and it alone says which files hold the results. "
+                "Restore it from a backup, or use another --home."
+            )
         if manifest.format_version > FORMAT_VERSION:
             raise UserError(
                 f"{self.home} holds results in format {manifest.format_version}, and this release reads "
@@ -147,7 +113,7 @@ class Store:
         with ExitStack() as stack:
             # Opened at once, so that a slow scan outlasts their retirement.
             parts = (self._as_of or self.manifest()).live(table)
-            for file in [stack.enter_context(pq.ParquetFile(self._path(part))) for part in parts]:
+            for file in [stack.enter_context(pq.ParquetFile(self.path(part))) for part in parts]:
                 matches, start = _matches(file, where), 0
                 if matches is not None and not pc.any(matches).as_py():
                     continue
@@ -160,7 +126,7 @@ class Store:
         with self._editing() as manifest:
             changes = [self._write(manifest, write) for write in writes]
             # Taken after the files are in place: a query that begins later is sure to list them.
-            now = max(time.time(), manifest.committed_at)
+            now = max(time.time(), manifest.committed_at + 1e-5)
             for added, retired in changes:
                 manifest.parts += [part.model_copy(update={"since": now}) for part in added]
                 for part in retired:
@@ -170,38 +136,92 @@ class Store:
         return manifest
 
     def prepare(self, tables: Sequence[Table]) -> None:
-        """Make the home, or add this release's tables and columns to it. Old rows get nulls."""
+        """Make the home, or add this release's tables and columns to it. Old rows get nulls.
+
+        DuckDB needs the same columns in all of a table's files, so retired ones that lack any are removed.
+        """
         with self._editing() as manifest:
             for table in tables:
-                path = self.home / "tables" / table.name / EMPTY_FILE
+                self.prepare_empty_file(table)
                 for part in [part for part in manifest.parts if part.table == table.name]:
-                    self._widen(part, table)
-                if not path.exists() or pq.read_schema(path).names != table.schema.names:
-                    _save(table.schema.empty_table(), path)
+                    if set(table.schema.names) <= set(_column_names(self.path(part))):
+                        continue
+                    if part.until is None:
+                        with pq.ParquetFile(self.path(part)) as file:
+                            wider = self._add(table, _batches(file, table.schema))
+                        manifest.parts.append(wider.model_copy(update={"since": part.since}))
+                    manifest.forget([part])
 
-    def _widen(self, part: Part, table: Table) -> None:
-        """DuckDB needs the same columns in all of a table's files, retired ones included."""
-        with pq.ParquetFile(self._path(part)) as file:
-            if set(table.schema.names) <= set(file.schema_arrow.names):
-                return
-            with (
-                replacing(self._path(part)) as scratch,
-                pq.ParquetWriter(scratch, table.schema, compression="zstd") as writer,
-            ):
-                for batch in _batches(file, table.schema):
-                    writer.write_batch(batch)
+    def prepare_empty_file(self, table: Table) -> None:
+        path = self.home / "tables" / table.name / EMPTY_FILE
+        if _column_names(path) != table.schema.names:
+            _save([], table.schema, path)
+
+    def damaged(self) -> list[Part]:
+        """The live files that are missing, or are not as they were written."""
+        suspects = [part for part in self.manifest().parts if part.until is None and not self._is_whole(part)]
+        # Another process may have replaced one meanwhile.
+        return [part for part in suspects if part in self.manifest().parts]
+
+    def drop(self, parts: list[Part], with_table: Table) -> None:
+        """Give up these files, and every stamp and all of `with_table`, which may vouch for their rows."""
+        with self._editing() as manifest:
+            for part in parts:
+                self._set_aside(self.path(part))
+            manifest.forget([*parts, *(part for part in manifest.live(with_table) if part not in parts)])
+            manifest.stamps.clear()
+
+    def recover(self) -> None:
+        """Put back a lost manifest from its spare, and set aside the files of a commit that never ended."""
+        with self.lock("store"):
+            main, spare = _read_manifest(self._manifest), _read_manifest(self._spare)
+            manifest = self.manifest()
+            if spare and (main is None or main.committed_at < spare.committed_at):
+                self._save_manifest(manifest := spare)
+                _log.warning(
+                    "%s was missing, damaged or behind, and its spare has replaced it.", self._manifest
+                )
+            listed = {EMPTY_FILE, *(part.file for part in manifest.parts)}
+            for path in list(self.home.glob("tables/*/*.parquet")):
+                if path.name not in listed:
+                    self._set_aside(path)
+
+    def _is_whole(self, part: Part) -> bool:
+        path = self.path(part)
+        if not _column_names(path):
+            return False
+        # Only a file that was touched after its commit is worth reading through.
+        return part.checksum is None or path.stat().st_mtime <= part.since or checksum(path) == part.checksum
+
+    def _set_aside(self, path: Path) -> None:
+        """Not deleted, since it may be the last trace of calls that were paid for."""
+        if path.exists():
+            (self.home / "set-aside").mkdir(exist_ok=True)
+            path.rename(self.home / "set-aside" / f"{path.parent.name}-{path.name}")
 
     @contextmanager
     def _editing(self) -> Iterator[Manifest]:
         with self.lock("store"):
             manifest = self.manifest()
+            if not self.exists():
+                # Files with no manifest mean damage, so a new home gets its manifest first.
+                self._save_manifest(manifest)
+            before = list(manifest.parts)
             yield manifest
             manifest.format_version = FORMAT_VERSION
-            expired = manifest.drop_expired(time.time())
-            with replacing(self._manifest) as scratch:
+            manifest.drop_expired(time.time())
+            self._save_manifest(manifest)
+            listed = {part.file for part in manifest.parts}
+            for part in before:
+                if part.file not in listed:
+                    self.path(part).unlink(missing_ok=True)
+
+    def _save_manifest(self, manifest: Manifest) -> None:
+        """The spare comes first, so that it is never the older."""
+        self._spare.parent.mkdir(exist_ok=True)
+        for path in (self._spare, self._manifest):
+            with replacing(path) as scratch:
                 scratch.write_text(manifest.model_dump_json())
-            for part in expired:
-                self._path(part).unlink(missing_ok=True)
 
     def _write(self, manifest: Manifest, write: Write) -> tuple[list[Part], list[Part]]:
         """Save one write's files. Returns the parts to add and the parts to retire."""
@@ -210,7 +230,7 @@ class Store:
             if write.whole:
                 retired.append(part)
                 continue
-            with pq.ParquetFile(self._path(part)) as file:
+            with pq.ParquetFile(self.path(part)) as file:
                 matches = _matches(file, write.where)
                 hit = matches is not None and pc.any(matches).as_py()
                 if hit or (part.small and write.rows.num_rows):
@@ -220,19 +240,21 @@ class Store:
                     if part.small or kept.nbytes < SMALL_FILE_BYTES:
                         small.append(kept)
                     else:
-                        added.append(self._add(write.table, kept))
+                        added.append(self._add(write.table, [kept]))
         rows = pa.concat_tables([*small, write.conformed])
         if rows.num_rows:
-            added.append(self._add(write.table, rows))
+            added.append(self._add(write.table, [rows]))
         return added, retired
 
-    def _add(self, table: Table, rows: pa.Table) -> Part:
+    def _add(self, table: Table, batches: Iterable[pa.Table | pa.RecordBatch]) -> Part:
         part = Part(table=table.name, file=f"{uuid.uuid4().hex}.parquet", small=False, since=0)
-        _save(rows, self._path(part))
-        part.small = rows.num_rows < SMALL_FILE_ROWS and self._path(part).stat().st_size < SMALL_FILE_BYTES
+        path = self.path(part)
+        rows = _save(batches, table.schema, path)
+        part.small = rows < SMALL_FILE_ROWS and path.stat().st_size < SMALL_FILE_BYTES
+        part.checksum = checksum(path)
         return part
 
-    def _path(self, part: Part) -> Path:
+    def path(self, part: Part) -> Path:
         return self.home / "tables" / part.table / part.file
 
 
@@ -258,7 +280,25 @@ def _matches(file: pq.ParquetFile, where: Mapping[str, str | Sequence[str]]) -> 
     return matches
 
 
-def _save(rows: pa.Table, path: Path) -> None:
+def _save(batches: Iterable[pa.Table | pa.RecordBatch], schema: pa.Schema, path: Path) -> int:
+    """Returns the number of rows."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch:
-        pq.write_table(rows, scratch, compression="zstd")
+    rows = 0
+    with replacing(path) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
+        for batch in batches:
+            writer.write(batch)
+            rows += len(batch)
+    return rows
+
+
+def _column_names(path: Path) -> list[str]:
+    """None at all for a file that is missing or cut short."""
+    with suppress(FileNotFoundError), path.open("rb") as file, suppress(OSError, ValueError):
+        return list(pq.read_schema(file).names)
+    return []
+
+
+def _read_manifest(path: Path) -> Manifest | None:
+    with suppress(FileNotFoundError, ValidationError):
+        return Manifest.model_validate_json(path.read_bytes())
+    return None

@@ -4,10 +4,12 @@ Any connection to a DuckDB file locks writers out. So the file holds views alone
 whole, and the pipeline reads a private twin of it that no analyst has reason to open.
 """
 
+import atexit
 import hashlib
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +19,8 @@ from typing import TYPE_CHECKING
 from explain_eval.errors import UserError
 from explain_eval.files import replacing
 from explain_eval.warehouse.audit import seal_abandoned
+from explain_eval.warehouse.manifest import FORMAT_VERSION
+from explain_eval.warehouse.repair import require_whole
 from explain_eval.warehouse.schema import Table
 from explain_eval.warehouse.sql import read_sql
 from explain_eval.warehouse.store import Store
@@ -65,10 +69,12 @@ def prepare(store: Store) -> Path:
     script, views = _script(store.home), _views()
     name = hashlib.sha256(f"{script}{views}{TABLES}".encode()).hexdigest()[:16]
     private, public = store.home / "views" / f"{name}.duckdb", store.home / "warehouse.duckdb"
-    if private.exists() and public.exists():
+    if private.exists() and public.exists() and public.stat().st_size >= private.stat().st_size:
         return private
     with store.lock("views"):
         if not private.exists():
+            require_whole(store)
+            store.recover()
             store.prepare(TABLES)
             private.parent.mkdir(exist_ok=True)
             outdated = list(private.parent.glob("*.duckdb"))
@@ -77,8 +83,8 @@ def prepare(store: Store) -> Path:
                 _publish(scratch, public, outdated)
             for path in outdated:
                 path.unlink()
-        elif not public.exists():
-            _publish(private, public, [])
+        else:
+            _publish(private, public, [private])
     return private
 
 
@@ -89,20 +95,49 @@ def connect(home: Path) -> "DuckDBPyConnection":
     store = Store(home)
     if not store.exists():
         raise UserError(f"{store.home} holds no results; do `explain-eval run` first, or give --home.")
-    store.manifest()
-    path = store.home / "warehouse.duckdb"
-    if os.access(store.home, os.W_OK):
-        path = prepare(store)
-        seal_abandoned(store)
-    return duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False})
+    require_whole(store)
+    if not os.access(store.home, os.W_OK):
+        if store.manifest().format_version == FORMAT_VERSION:
+            return _open(store, store.home / "warehouse.duckdb")
+        store = _writable_copy(store)
+    store.recover()
+    path = prepare(store)
+    seal_abandoned(store)
+    for table in TABLES:
+        store.prepare_empty_file(table)
+    try:
+        return _open(store, path)
+    except (duckdb.IOException, duckdb.SerializationException):
+        # The file holds nothing but views.
+        path.unlink(missing_ok=True)
+        return _open(store, prepare(store))
 
 
 @contextmanager
 def snapshot(home: Path) -> Iterator["DuckDBPyConnection"]:
     """A connection that sees one moment of the store, even while a run is writing to it."""
     with connect(home) as connection:
-        connection.begin()
+        connection.execute("SET VARIABLE explain_eval_moment = getvariable('explain_eval_not_before')")
         yield connection
+
+
+def _writable_copy(store: Store) -> Store:
+    """A read-only home in an older format cannot take today's columns, so a passing copy takes them."""
+    copy = Store(Path(tempfile.mkdtemp(prefix="explain-eval-")))
+    atexit.register(shutil.rmtree, copy.home, ignore_errors=True)
+    for path in (store.home / "manifest.json", *store.home.glob("tables/*/*.parquet")):
+        target = copy.home / path.relative_to(store.home)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+    return copy
+
+
+def _open(store: Store, path: Path) -> "DuckDBPyConnection":
+    import duckdb
+
+    connection = duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False})
+    # Whatever this machine's clock says, a query must see what has been committed so far.
+    return connection.execute(f"SET VARIABLE explain_eval_not_before = '{store.manifest().committed_at!r}'")
 
 
 def _publish(source: Path, public: Path, earlier_builds: list[Path]) -> None:
@@ -133,8 +168,8 @@ def _build(path: Path, script: str, views: list[View]) -> None:
 
 
 def _script(home: Path) -> str:
-    stored = read_sql("views/_stored")
-    return read_sql("views/_setup").format(home=_quoted(f"{home}/")) + "".join(
+    stored, mark = read_sql("views/_stored"), f"built_{hashlib.sha256(bytes(home)).hexdigest()[:12]}"
+    return read_sql("views/_setup").format(home=_quoted(f"{home}/"), mark=mark) + "".join(
         stored.format(name=table.name) for table in TABLES
     )
 

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import duckdb
 import pytest
 
+from explain_eval.pipeline.summary import summarise
 from explain_eval.warehouse.views import TABLES, connect
 from tests.loopback import Loopback, Reply
 from tests.own_data import truthful
@@ -113,6 +114,14 @@ def test_a_released_home_opens_with_everything_in_it(released, project):
     compared = cli("compare", "openai:old", "--min-rate", "0.7", cwd=project)
     assert (compared.returncode, "12/12" in compared.stdout) == (0, True), compared.stderr
     assert cli("report", cwd=project).returncode == 0
+
+
+def test_a_read_only_released_home_is_read_and_left_alone(project, monkeypatch):
+    home = project / "results"
+    before = (home / "manifest.json").read_bytes()
+    monkeypatch.setattr(os, "access", lambda *_, **__: False)
+    assert summarise(home, ["openai:old"]).suites[0].results[0].overall.graded == 12
+    assert (home / "manifest.json").read_bytes() == before
 
 
 def test_repeating_a_finished_command_in_a_released_home_calls_no_model(released, project):

@@ -13,8 +13,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from explain_eval.errors import UserError
+from explain_eval.warehouse import manifest, views
 from explain_eval.warehouse import store as store_module
-from explain_eval.warehouse import views
 from explain_eval.warehouse.schema import TEXT, Column, Table
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.results import BASELINE_PINS, PROGRESS
@@ -62,7 +62,7 @@ def test_a_commit_that_fails_midway_changes_nothing(store):
 
 
 def test_many_small_writes_end_as_one_file(store, monkeypatch):
-    monkeypatch.setattr(store_module, "RETIRED_SECONDS", -1)
+    monkeypatch.setattr(manifest, "RETIRED_SECONDS", -1)
     for night in range(30):
         store.commit(pins(f"night-{night}"))
     assert len(list((store.home / "tables" / "baseline_pins").glob("*.parquet"))) == 2  # with the empty one
@@ -70,7 +70,7 @@ def test_many_small_writes_end_as_one_file(store, monkeypatch):
 
 
 def test_a_table_that_is_written_often_keeps_few_replaced_files(store, monkeypatch):
-    monkeypatch.setattr(store_module, "RETIRED_LEAST_SECONDS", -1)
+    monkeypatch.setattr(manifest, "RETIRED_LEAST_SECONDS", -1)
     for night in range(30):
         store.commit(pins(f"night-{night}"))
     assert len(list((store.home / "tables" / "baseline_pins").glob("*.parquet"))) == 2 + 8
@@ -79,9 +79,9 @@ def test_a_table_that_is_written_often_keeps_few_replaced_files(store, monkeypat
 WRITER = """
 import sys, time
 from pathlib import Path
-from explain_eval.warehouse import store
+from explain_eval.warehouse import manifest, store
 from explain_eval.warehouse.tables.results import BASELINE_PINS as PINS
-store.RETIRED_SECONDS = 2
+manifest.RETIRED_SECONDS = 2
 for size in range(2, 80):
     rows = PINS.of({"run_id": str(size)} for _ in range(size * 40))
     store.Store(Path(sys.argv[1])).commit(store.Write(PINS, rows, whole=True))
