@@ -16,7 +16,7 @@ from explain_eval.providers.attempts import GRADED, Attempt, Stop
 from explain_eval.providers.batch_state import not_in, pending_batches
 from explain_eval.providers.cost import Allowance
 from explain_eval.providers.models import Model
-from explain_eval.providers.requests import Job
+from explain_eval.providers.requests import Job, Request
 from explain_eval.providers.settings import Limits
 from explain_eval.scoring.replies import parse_reply
 from explain_eval.warehouse.audit import INTENT, Journal, journal, series_lock
@@ -91,6 +91,15 @@ def to_pay_for(store: Store, series_id: str, jobs: Sequence[Job]) -> list[Job]:
 
 def has_pending_batch(store: Store, series_id: str) -> bool:
     return any(pending_batches(batch_folder(store, series_id)))
+
+
+def as_answered(store: Store, requests: Mapping[str, Request]) -> Mapping[str, Request]:
+    """One model's requests, in their former form if this home has already paid for replies to that."""
+    former = {case_id: request.former for case_id, request in requests.items() if request.former}
+    hashes = [request.hash for request in former.values()]
+    if former and True in store.read(CALLS, ["answered"], request_hash=hashes)[0].to_pylist():
+        return {**requests, **former}
+    return requests
 
 
 def store_requests(store: Store, jobs: Sequence[Job]) -> None:

@@ -172,6 +172,8 @@ def _measured_price(run: Run) -> Cost:
 
 
 def _estimated_price(connection: "DuckDBPyConnection", suite: str, model: Model, settings: Settings) -> Cost:
+    if model.is_application:
+        return Cost(model.name, model.settings.cost_per_call_usd, "from its settings")
     jobs = [
         Job(case_id, 1, build_request(model, system, user, json.loads(schema), settings.request))
         for case_id, system, user, schema in query(connection, "prompt_sample", suite=suite)

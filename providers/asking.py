@@ -11,10 +11,12 @@ from datetime import UTC, datetime
 
 from explain_eval.providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Stop
 from explain_eval.providers.books import Books
-from explain_eval.providers.connection import Connection
 from explain_eval.providers.cost import load_tariff, require_price
+from explain_eval.providers.endpoint import Endpoint
 from explain_eval.providers.failures import stop_for
+from explain_eval.providers.function import Function
 from explain_eval.providers.interrupts import run_interruptibly
+from explain_eval.providers.model_server import ModelServer
 from explain_eval.providers.models import Model
 from explain_eval.providers.pacing import Pacer, retry_wait_s
 from explain_eval.providers.requests import Job
@@ -22,6 +24,8 @@ from explain_eval.providers.settings import Limits
 
 # How often to look whether another process has given back what it set aside.
 _BUDGET_POLL_S = 0.2
+_Connection = ModelServer | Endpoint | Function
+_CONNECTIONS: dict[str, type[_Connection]] = {"http": Endpoint, "python": Function}
 
 
 def ask(model: Model, jobs: Sequence[Job], limits: Limits, books: Books) -> Stop | None:
@@ -33,7 +37,8 @@ def ask(model: Model, jobs: Sequence[Job], limits: Limits, books: Books) -> Stop
     if not jobs:
         return None
     require_price(model, limits)
-    return run_interruptibly(_Asking(Connection(model, limits), jobs, limits, books).run())
+    connection = _CONNECTIONS.get(model.provider, ModelServer)(model, limits)
+    return run_interruptibly(_Asking(connection, jobs, limits, books).run())
 
 
 @dataclass(frozen=True, order=True)
@@ -46,7 +51,7 @@ class _Try:
 class _Asking:
     """One loop starts the calls. Each call, as it ends, updates the state and wakes the loop."""
 
-    def __init__(self, connection: Connection, jobs: Sequence[Job], limits: Limits, books: Books) -> None:
+    def __init__(self, connection: _Connection, jobs: Sequence[Job], limits: Limits, books: Books) -> None:
         self._connection = connection
         # Least tried first, or cases that always fail would stop each resume before it reached the others.
         self._jobs = sorted(jobs, key=lambda job: job.earlier_attempts)
@@ -142,23 +147,23 @@ class _Asking:
 
     async def _call(self, this: _Try, intent: Attempt) -> None:
         started = time.perf_counter()
-        answer, retry_after_s = await self._connection.ask(this.job.request.body)
+        answer = await self._connection.ask(this.job.request.body)
         latency_ms, cost_usd = (time.perf_counter() - started) * 1000, self._tariff.billed_usd(answer)
         self._books.record(replace(intent, **vars(answer), latency_ms=latency_ms, cost_usd=cost_usd))
         self._dearest_usd = max(self._dearest_usd, cost_usd or 0)
         self._in_flight -= 1
-        self._react(this, answer, retry_after_s)
+        self._react(this, answer)
         self._call_ended.set()
 
-    def _react(self, this: _Try, answer: Answer, retry_after_s: float | None) -> None:
+    def _react(self, this: _Try, answer: Answer) -> None:
         now = time.monotonic()
-        self._pacer.note(answer.outcome, retry_after_s, now, self._in_flight, len(self._retries))
+        self._pacer.note(answer.outcome, answer.retry_after_s, now, self._in_flight, len(self._retries))
         if answer.outcome in GRADED:
             return
         if answer.outcome in TRANSIENT and this.number <= self._limits.retries:
-            ready_at = now + retry_wait_s(this.number, retry_after_s, self._limits)
+            ready_at = now + retry_wait_s(this.number, answer.retry_after_s, self._limits)
             heapq.heappush(self._retries, _Try(ready_at, this.job, this.number + 1))
         else:
             self._pacer.note_job_lost()
-        if self._stop is None and (answer.outcome in FATAL or self._pacer.hopeless(now)):
+        if self._stop is None and (answer.outcome in FATAL or answer.remedy or self._pacer.hopeless(now)):
             self._stop = stop_for(self._connection.model, answer)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+# Four times the longest reply that can be scored.
+MAX_RESPONSE_BYTES = 16_000_000
+
 Outcome = Literal[
     "ok",
     "refusal",
@@ -21,6 +24,9 @@ Outcome = Literal[
     "network_error",
     "timeout",
     "rejected",
+    "prompt_cut",
+    "app_error",
+    "queue_full",
     "expired",
     "interrupted",
 ]
@@ -34,7 +40,7 @@ THROTTLED: frozenset[Outcome] = frozenset({"rate_limit", "overloaded"})
 # The connection ended without an answer, so the call may have been billed.
 UNANSWERED: frozenset[Outcome] = frozenset({"network_error", "timeout", "interrupted"})
 # Worth another try.
-TRANSIENT: frozenset[Outcome] = THROTTLED | {"server_error", "network_error", "timeout"}
+TRANSIENT: frozenset[Outcome] = THROTTLED | {"server_error", "network_error", "timeout", "app_error"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,8 @@ class Answer:
     """What a server said to one request.
 
     `input_tokens` includes both cache counts, and `output_tokens` includes reasoning. A count that the
-    server did not give is None.
+    server did not give is None. `maybe_billed` marks an error that came after work was done. A `remedy` is
+    known for an error that every other case would meet too.
     """
 
     outcome: Outcome
@@ -55,6 +62,9 @@ class Answer:
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
+    maybe_billed: bool = False
+    retry_after_s: float | None = None
+    remedy: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

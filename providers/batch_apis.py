@@ -1,8 +1,8 @@
 """Each provider's batch endpoints, behind one interface."""
 
-import io
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from urllib.parse import quote
 import orjson
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from explain_eval.providers.attempts import Answer
+from explain_eval.providers.attempts import MAX_RESPONSE_BYTES, Answer
 from explain_eval.providers.batch_state import PendingBatch
 from explain_eval.providers.connection import Connection, RequestFailed, parse_body
 from explain_eval.providers.failures import read_failure
@@ -19,6 +19,8 @@ from explain_eval.providers.responses import read_response
 
 # How far this machine's clock may be ahead of the provider's.
 _CLOCK_SKEW = timedelta(minutes=30)
+# On average over a batch. That is some 60,000 tokens a reply.
+_MOST_BYTES_AN_ITEM = 250_000
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
@@ -34,6 +36,7 @@ class RemoteBatch(BaseModel):
     # OpenAI
     status: str | None = None
     metadata: dict[str, str] | None = None
+    input_file_id: str | None = None
     output_file_id: str | None = None
     error_file_id: str | None = None
     errors: dict[str, Any] | None = None
@@ -75,6 +78,8 @@ class BatchApi(ABC):
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._address = connection.model.address
+        self._uploads: dict[str, str] = {}
 
     @abstractmethod
     async def submit(self, token: str, bodies: Mapping[str, bytes]) -> str:
@@ -87,22 +92,41 @@ class BatchApi(ABC):
     def _result_paths(self, remote: RemoteBatch) -> list[str]: ...
 
     @abstractmethod
+    def _leftovers(self, remote: RemoteBatch) -> list[str]: ...
+
+    @abstractmethod
     def _read(self, line: _ResultLine) -> Answer: ...
 
     async def look_up(self, batch_id: str) -> RemoteBatch:
-        return await self._fetch(RemoteBatch, "get", f"{self.path}/{quote(batch_id, safe='')}")
+        return await self._fetch(RemoteBatch, "GET", f"{self.path}/{quote(batch_id, safe='')}")
+
+    async def delete(self, remote: RemoteBatch) -> None:
+        """Take the prompts and replies off the provider's servers."""
+        for path in self._leftovers(remote):
+            await self._delete(path)
+
+    async def withdraw(self, token: str) -> None:
+        """Delete what was uploaded for a batch that the provider refused."""
+        if token in self._uploads:
+            await self._delete(_file_path(self._uploads.pop(token)))
+
+    async def _delete(self, path: str) -> None:
+        # A key may lack the right to delete, which is no reason to lose the run.
+        with suppress(RequestFailed):
+            await self._connection.send("DELETE", self._address + path)
 
     async def candidates(self, pending: PendingBatch) -> list[RemoteBatch]:
         """The batches that could be `pending`, whose id was never saved, nearest in time first."""
         found = [remote async for remote in self._since(pending) if self._could_be(remote, pending)]
         return sorted(found, key=lambda remote: abs(remote.created_at - pending.submitted_at))
 
-    async def results(self, remote: RemoteBatch) -> dict[str, Answer]:
+    async def results(self, remote: RemoteBatch, items: int) -> dict[str, Answer]:
         """Answers by item id. A line that cannot be read fails the download, so that it is tried again."""
         answers = {}
         for path in self._result_paths(remote):
-            response = await self._connection.send("get", path)
-            for text in filter(str.strip, io.StringIO(response.text)):
+            max_bytes = MAX_RESPONSE_BYTES + items * _MOST_BYTES_AN_ITEM
+            lines = await self._connection.send("GET", self._address + path, max_bytes)
+            for text in filter(str.strip, lines.split("\n")):
                 line = self._parse(_ResultLine, text)
                 answers[line.custom_id] = self._connection.scrub(self._read(line))
         return answers
@@ -120,7 +144,7 @@ class BatchApi(ABC):
         """Both providers list the newest batch first."""
         query: dict[str, object] = {"limit": 100}
         while True:
-            page = await self._fetch(_Page, "get", self.path, options={"params": query})
+            page = await self._fetch(_Page, "GET", self.path, params=query)
             for remote in page.data:
                 yield remote
             if not (page.has_more and page.data) or page.data[-1].predates(pending):
@@ -128,7 +152,7 @@ class BatchApi(ABC):
             query[self.page_cursor] = page.data[-1].id
 
     async def _fetch(self, shape: type[_Shape], method: str, path: str, **arguments: Any) -> _Shape:
-        return self._parse(shape, (await self._connection.send(method, path, **arguments)).text)
+        return self._parse(shape, await self._connection.send(method, self._address + path, **arguments))
 
     def _parse(self, shape: type[_Shape], text: str) -> _Shape:
         body = parse_body(text)
@@ -145,9 +169,10 @@ class AnthropicBatches(BatchApi):
 
     async def submit(self, token: str, bodies: Mapping[str, bytes]) -> str:
         requests = [{"custom_id": name, "params": orjson.Fragment(body)} for name, body in bodies.items()]
-        return (
-            await self._fetch(_Created, "post", self.path, content=orjson.dumps({"requests": requests}))
-        ).id
+        created = await self._connection.post_json(
+            self._address + self.path, orjson.dumps({"requests": requests})
+        )
+        return self._parse(_Created, created).id
 
     def _could_be(self, remote: RemoteBatch, pending: PendingBatch) -> bool:
         # These batches carry no label. Only the item ids in the results can settle it.
@@ -155,10 +180,13 @@ class AnthropicBatches(BatchApi):
         return size == len(pending.items) and not remote.predates(pending)
 
     def _result_paths(self, remote: RemoteBatch) -> list[str]:
-        # The SDK would send the key to any `results_url`, and behind a gateway that is another host.
-        if remote.results_url and remote.results_url.startswith(self._connection.model.address + "/"):
-            return [remote.results_url]
+        # Behind a gateway, `results_url` is on another host, and the key must not go there.
+        if remote.results_url and remote.results_url.startswith(self._address + "/"):
+            return [remote.results_url.removeprefix(self._address)]
         return [f"{self.path}/{quote(remote.id, safe='')}/results"]
+
+    def _leftovers(self, remote: RemoteBatch) -> list[str]:
+        return [f"{self.path}/{quote(remote.id, safe='')}"]
 
     def _read(self, line: _ResultLine) -> Answer:
         match line.result:
@@ -183,28 +211,27 @@ class OpenAIBatches(BatchApi):
             )
             for name, body in bodies.items()
         )
-        upload = await self._fetch(
-            _Created,
-            "post",
-            "/files",
-            body={"purpose": "batch"},
-            files=[("file", (f"{token}.jsonl", lines))],
-            options={"headers": {"Content-Type": "multipart/form-data"}},
-        )
+        if token not in self._uploads:
+            form = {"data": {"purpose": "batch"}, "files": {"file": (f"{token}.jsonl", lines)}}
+            self._uploads[token] = (await self._fetch(_Created, "POST", "/files", **form)).id
         order = {
-            "input_file_id": upload.id,
+            "input_file_id": self._uploads[token],
             "endpoint": self._ENDPOINT,
             "completion_window": "24h",
             "metadata": {self._LABEL: token},
         }
-        return (await self._fetch(_Created, "post", self.path, body=order)).id
+        return (await self._fetch(_Created, "POST", self.path, json=order)).id
 
     def _could_be(self, remote: RemoteBatch, pending: PendingBatch) -> bool:
         return (remote.metadata or {}).get(self._LABEL) == pending.token
 
     def _result_paths(self, remote: RemoteBatch) -> list[str]:
         file_ids = filter(None, (remote.output_file_id, remote.error_file_id))
-        return [f"/files/{quote(file_id, safe='')}/content" for file_id in file_ids]
+        return [f"{_file_path(file_id)}/content" for file_id in file_ids]
+
+    def _leftovers(self, remote: RemoteBatch) -> list[str]:
+        file_ids = filter(None, (remote.input_file_id, remote.output_file_id, remote.error_file_id))
+        return list(map(_file_path, file_ids))
 
     def _read(self, line: _ResultLine) -> Answer:
         match line.response:
@@ -213,6 +240,10 @@ class OpenAIBatches(BatchApi):
             case {"status_code": int(status), "body": body}:
                 return read_failure(status, body)
         return read_failure(HTTPStatus.OK, line.error)
+
+
+def _file_path(file_id: str) -> str:
+    return f"/files/{quote(file_id, safe='')}"
 
 
 BATCH_APIS: dict[str, type[AnthropicBatches | OpenAIBatches]] = {

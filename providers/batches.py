@@ -1,6 +1,7 @@
 """Asking through a provider's batch API, so that no restart submits or records anything twice."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from explain_eval.providers.connection import Connection, RequestFailed
 from explain_eval.providers.cost import load_tariff, require_price
 from explain_eval.providers.failures import stop_for
 from explain_eval.providers.interrupts import run_interruptibly
+from explain_eval.providers.model_server import ModelServer
 from explain_eval.providers.models import Model
 from explain_eval.providers.pacing import retry_wait_s
 from explain_eval.providers.requests import Job
@@ -27,6 +29,10 @@ _LONGEST_POLL_S = 60.0
 # Reading is free, and a wait of hours should outlast a blip.
 _EXTRA_READ_RETRIES = 4
 
+_QUEUE_LIMIT = re.compile(r"Limit: (\d[\d,]*)")
+# Snapshots are mostly digits and punctuation, which take more tokens than prose does.
+_FEWEST_BYTES_A_TOKEN = 1.8
+
 _Result = TypeVar("_Result")
 
 
@@ -37,7 +43,7 @@ def collect_batches(
     left = list(pending_batches(books.batch_folder))
     if not left:
         return jobs, None
-    batching = _Batching(Connection(model, limits), limits, books)
+    batching = _Batching(ModelServer(model, limits), limits, books)
     stop = batching.run(batching.resume(left))
     return not_in(batching.submitted, jobs), stop
 
@@ -47,7 +53,7 @@ def ask_in_batches(model: Model, jobs: Sequence[Job], limits: Limits, books: Boo
     if not jobs:
         return None
     require_price(model, limits)
-    batching = _Batching(Connection(model, limits), limits, books)
+    batching = _Batching(ModelServer(model, limits), limits, books)
     return batching.run(batching.start(jobs))
 
 
@@ -67,20 +73,19 @@ class _Batching:
         self._limits = limits
         self._books = books
         self._stop: Stop | None = None
+        self._most_bytes = MOST_BYTES
         self.submitted: list[PendingBatch] = []
 
-    def run(self, submit: Awaitable[None]) -> Stop | None:
-        async def submit_and_collect() -> Stop | None:
+    def run(self, work: Awaitable[None]) -> Stop | None:
+        async def connected() -> Stop | None:
             async with self._connection:
                 try:
-                    await submit
-                    for pending in self.submitted:
-                        await self._collect(pending)
+                    await work
                 except RequestFailed as failed:
                     return self._stop_after(failed.answer)
             return self._stop
 
-        return run_interruptibly(submit_and_collect())
+        return run_interruptibly(connected())
 
     async def resume(self, left: list[PendingBatch]) -> None:
         for pending in left:
@@ -89,12 +94,48 @@ class _Batching:
                 pending.remove(self._books.batch_folder)
                 continue
             self._note_submitted(pending, batch_id)
+        for pending in list(self.submitted):
+            await self._collect(pending)
 
     async def start(self, jobs: Sequence[Job]) -> None:
+        """Submit everything and wait. If the account's queue is too short, send less, one batch at a time."""
+        one_at_a_time = False
+        while jobs:
+            self._stop = None
+            known = len(self.submitted)
+            refusals = await self._submit_some(jobs, one_at_a_time)
+            for pending in self.submitted[known:]:
+                if refusal := await self._collect(pending):
+                    refusals.append((pending, refusal))
+            if self._stop and (self._stop.reason not in ("max_calls", "max_cost") or not refusals):
+                return
+            for pending, refusal in refusals:
+                if len(pending.items) == 1 and one_at_a_time:
+                    raise RequestFailed(refusal)
+                self._send_less(pending, refusal, jobs)
+                one_at_a_time = True
+            jobs = not_in(self.submitted[known:], jobs)
+
+    async def _submit_some(self, jobs: Sequence[Job], only_one: bool) -> list[tuple[PendingBatch, Answer]]:
+        """Gives the batch that was turned away on the spot, if one was."""
         while jobs and self._stop is None and (pending := self._note_next(jobs)):
             bodies = {name: job.request.body for name, job in zip(pending.items_by_id(), jobs, strict=False)}
-            self._note_submitted(pending, await self._submit(pending, bodies))
-            jobs = jobs[len(bodies) :]
+            try:
+                self._note_submitted(pending, await self._submit(pending, bodies))
+            except RequestFailed as failed:
+                if failed.answer.outcome != "queue_full":
+                    raise
+                return [(pending, failed.answer)]
+            jobs = () if only_one else jobs[len(bodies) :]
+        return []
+
+    def _send_less(self, refused: PendingBatch, refusal: Answer, jobs: Sequence[Job]) -> None:
+        sizes = {job.key: len(job.request.body) for job in jobs}
+        size = sum(sizes[item[:3]] for item in refused.items)
+        if limit := _QUEUE_LIMIT.search(refusal.detail or ""):
+            size = min(size, int(2 * _FEWEST_BYTES_A_TOKEN * int(limit[1].replace(",", ""))))
+        self._most_bytes = min(self._most_bytes, size // 2)
+        self._books.say("The account's batch queue is too short for that. Sending smaller batches in turn.")
 
     def _note_next(self, jobs: Sequence[Job]) -> PendingBatch | None:
         """Set aside the worst case of as many of the first jobs as fit in the budget and in one batch."""
@@ -103,7 +144,7 @@ class _Batching:
         with self._books.allowance() as allowance:
             for job in jobs[:MOST_ITEMS]:
                 size += len(job.request.body)
-                if items and size > MOST_BYTES:
+                if items and size > self._most_bytes:
                     break
                 worst_usd = self._tariff.worst_usd(job.request)
                 self._stop = allowance.refusal(worst_usd)
@@ -127,10 +168,11 @@ class _Batching:
                 # After a timeout or a 500 the batch may exist all the same, so its note stays.
                 if failed.answer.outcome not in TRANSIENT:
                     pending.remove(self._books.batch_folder)
+                    await self._api.withdraw(pending.token)
                     raise
                 if failures > self._limits.retries:
                     raise
-                await asyncio.sleep(retry_wait_s(failures, failed.retry_after_s, self._limits))
+                await asyncio.sleep(retry_wait_s(failures, failed.answer.retry_after_s, self._limits))
             if batch_id := await self._find_lost(pending):
                 return batch_id
 
@@ -143,7 +185,7 @@ class _Batching:
             if remote.metadata:
                 return remote.id
             # Without a label, only the results show whose batch it is.
-            _, answers = await self._wait_for_results(remote.id)
+            _, answers = await self._wait_for_results(remote.id, pending)
             if answers.keys() & pending.items_by_id().keys():
                 return remote.id
         return None
@@ -153,22 +195,35 @@ class _Batching:
         pending.save(self._books.batch_folder)
         self.submitted.append(pending)
 
-    async def _wait_for_results(self, batch_id: str) -> tuple[RemoteBatch, dict[str, Answer]]:
+    async def _wait_for_results(
+        self, batch_id: str, pending: PendingBatch
+    ) -> tuple[RemoteBatch, dict[str, Answer]]:
         self._books.say(f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up.")
         wait_s = _FIRST_POLL_S
         while not (remote := await self._read(lambda: self._api.look_up(batch_id))).ended:
             await asyncio.sleep(wait_s)
             wait_s = min(wait_s * 1.5, _LONGEST_POLL_S)
-        return remote, await self._read(lambda: self._api.results(remote))
+        return remote, await self._read(lambda: self._api.results(remote, len(pending.items)))
 
-    async def _collect(self, pending: PendingBatch) -> None:
-        batch_id = str(pending.batch_id)
-        remote, answers = await self._wait_for_results(batch_id)
+    async def _collect(self, pending: PendingBatch) -> Answer | None:
+        """Record the batch's results. If the queue had no room, nothing was asked: give that error."""
+        remote, answers = await self._wait_for_results(str(pending.batch_id), pending)
         missing = self._api.missing_result(remote)
+        turned_away = missing.outcome == "queue_full" and not answers
+        if turned_away:
+            self.submitted.remove(pending)
+        else:
+            self._record(pending, answers, missing)
+        pending.remove(self._books.batch_folder)
+        await self._api.delete(remote)
+        return missing if turned_away else None
+
+    def _record(self, pending: PendingBatch, answers: dict[str, Answer], missing: Answer) -> None:
+        batch_id = str(pending.batch_id)
         recorded = self._books.recorded(batch_id)
         for item_id, item in pending.items_by_id().items():
             answer = answers.get(item_id, missing)
-            if answer.outcome in FATAL:
+            if answer.outcome in FATAL or answer.remedy:
                 self._stop = stop_for(self._model, answer)
             if (item.case_id, item.repeat) not in recorded:
                 self._books.record(
@@ -187,7 +242,6 @@ class _Batching:
                         batch_id=batch_id,
                     )
                 )
-        pending.remove(self._books.batch_folder)
 
     async def _read(self, request: Callable[[], Awaitable[_Result]]) -> _Result:
         for failures in range(1, self._limits.retries + _EXTRA_READ_RETRIES + 1):
@@ -196,7 +250,7 @@ class _Batching:
             except RequestFailed as failed:
                 if failed.answer.outcome not in TRANSIENT:
                     raise
-                await asyncio.sleep(retry_wait_s(failures, failed.retry_after_s, self._limits))
+                await asyncio.sleep(retry_wait_s(failures, failed.answer.retry_after_s, self._limits))
         return await request()
 
     def _stop_after(self, failure: Answer) -> Stop:

@@ -20,7 +20,7 @@ def take_turns(
 ) -> Stop | None:
     """Give each job one turn, directly or in a batch. A job in a pending batch has had its turn."""
     rest, stop = collect_batches(model, jobs, limits, books)
-    return stop or (ask_in_batches if batch else ask)(model, rest, limits, books)
+    return stop or (ask_in_batches if batch and not model.is_application else ask)(model, rest, limits, books)
 
 
 def get_replies(

@@ -54,9 +54,10 @@ def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate
 
 def require_price(model: Model, limits: Limits) -> None:
     if limits.max_cost_usd is not None and not load_tariff(model).known:
+        setting = "cost_per_call_usd" if model.is_application else "price"
         raise UserError(
             f"A cost cap needs a price, and none is known for {model.name}. "
-            "Give it a price under [models] in the settings, or use --max-calls."
+            f"Give it a {setting} under [models] in the settings, or use --max-calls."
         )
 
 

@@ -18,8 +18,9 @@ class Tariff:
     """One model's prices. Every cost is None when the price is not known."""
 
     def __init__(self, model: Model, batch: bool) -> None:
-        self._prices = _set_prices(model.price, batch) if model.price else _list_prices(model, batch)
-        self.known = self._prices is not None
+        price, self._per_call_usd = model.settings.price, model.settings.cost_per_call_usd
+        self._prices = _set_prices(price, batch) if price else _list_prices(model, batch)
+        self.known = self._prices is not None or self._per_call_usd is not None
         self.cost_usd = lru_cache(maxsize=4096)(self._cost_usd)
 
     def worst_usd(self, request: Request) -> float | None:
@@ -28,17 +29,19 @@ class Tariff:
 
     def billed_usd(self, answer: Answer) -> float | None:
         """An error response is free. A reply without token counts, or no response, has an unknown cost."""
+        free = not (answer.outcome in GRADED or answer.outcome in UNANSWERED or answer.maybe_billed)
+        if self._per_call_usd is not None:
+            return 0.0 if free or answer.input_tokens == 0 else self._per_call_usd
         if answer.input_tokens is not None and answer.output_tokens is not None:
             cached = answer.cache_read_tokens or 0, answer.cache_write_tokens or 0
             return self.cost_usd(answer.input_tokens, answer.output_tokens, *cached)
-        free = answer.outcome not in GRADED and answer.outcome not in UNANSWERED
         return 0.0 if free and self.known else None
 
     def _cost_usd(
         self, input_tokens: int, output_tokens: int, cache_read_tokens: int = 0, cache_write_tokens: int = 0
     ) -> float | None:
         if self._prices is None:
-            return None
+            return self._per_call_usd
         usage = Usage(
             # The library refuses parts that exceed their whole, which a careless server can report.
             input_tokens=max(input_tokens, cache_read_tokens + cache_write_tokens),

@@ -1,10 +1,32 @@
 """The settings for model calls: `[request]`, `[limits]` and `[models.NAME]`. None of them holds a key."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from explain_eval.providers.templates import has_slot
 
 ProviderName = Literal["anthropic", "openai"]
+Omissible = Literal["store", "max_completion_tokens", "temperature", "reasoning_effort"]
+StructuredOutput = Literal["json_schema", "json_object", "prompt"]
+_HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+_HeaderValue = Annotated[str, Field(pattern=r"^[ -~]*$")]
+
+_APPLICATION_KEYS = {"version", "files", "cost_per_call_usd"}
+_KEYS_BY_KIND = {
+    "provider": {
+        "model",
+        "base_url",
+        "api_key_env",
+        "key_header",
+        "options",
+        "omit",
+        "structured_output",
+        "price",
+    },
+    "function": _APPLICATION_KEYS,
+    "url": {"body", "headers", "query", "reply_path"} | _APPLICATION_KEYS,
+}
 
 # Each of these would change what is asked, or the shape of the answer, behind the set hash's back.
 _RESERVED_OPTIONS = frozenset({"model", "messages", "system", "stream", "n"})
@@ -44,14 +66,51 @@ class Price(_Settings):
 
 
 class ModelSettings(_Settings):
-    """A named model. `options` are added to the body of each request."""
+    """A named model: a `provider` and its `model`, a Python `function`, or the `url` of an endpoint."""
 
-    provider: ProviderName
-    model: str = Field(min_length=1)
+    provider: ProviderName | None = None
+    model: str | None = Field(default=None, min_length=1)
     base_url: str | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    api_key_env: str | None = Field(default=None, repr=False)
+    key_header: _HeaderName | None = None
     options: dict[str, JsonValue] = {}
+    omit: tuple[Omissible, ...] = ()
+    structured_output: StructuredOutput | None = None
     price: Price | None = None
+
+    function: str | None = None
+    url: str | None = None
+    body: JsonValue = None
+    headers: dict[_HeaderName, _HeaderValue] = Field(default={}, repr=False)
+    query: dict[str, str] = Field(default={}, repr=False)
+    reply_path: str = ""
+    version: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
+    files: tuple[Annotated[str, Field(min_length=1)], ...] = ()
+    cost_per_call_usd: float | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        given = set(self.model_dump(exclude_defaults=True))
+        kind = next((kind for kind in _KEYS_BY_KIND if kind in given), None)
+        if kind is None or (kind == "provider" and self.model is None):
+            raise ValueError("give it a provider and a model, or a function, or a url")
+        if strays := sorted(given - _KEYS_BY_KIND[kind] - {kind}):
+            raise ValueError(f"{', '.join(strays)} cannot go with {kind}; remove it")
+        if self.url and not (self.version or self.files):
+            raise ValueError(
+                'an endpoint needs a version, such as "${GIT_SHA}", or the files that it is made of, '
+                "so that a change to it is not judged on its old replies"
+            )
+        if self.body is not None and not has_slot(self.body):
+            raise ValueError("body is the same for every case; put {{input}} or {{prompt}} in it")
+        return self
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not (name.isascii() and name.isidentifier()):
+            raise ValueError("give the name of a variable, such as MY_API_KEY, and never the key itself")
+        return name
 
     @field_validator("options")
     @classmethod

@@ -48,7 +48,9 @@ def parse_reply(raw: str | Reply, schema: Mapping[str, Any] | None) -> Parsed:
 
 @lru_cache(maxsize=32)
 def _validator(schema_json: bytes) -> jsonschema_rs.Validator:
-    return jsonschema_rs.validator_for(orjson.loads(schema_json), mask="the value", offline=True)
+    return jsonschema_rs.validator_for(
+        orjson.loads(schema_json), mask="the value", offline=True, validate_formats=True
+    )
 
 
 def texts_of(reply: Any, path: str = "") -> Iterator[tuple[str, str]]:

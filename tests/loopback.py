@@ -8,10 +8,12 @@ with Loopback() as server:
 """
 
 import json
+import math
 import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email import message_from_bytes
@@ -20,9 +22,16 @@ from urllib.parse import parse_qsl, urlsplit
 
 KEY = "sk-loopback-5f1c0de7a9b3canary"
 CALL_PATHS = {"/v1/chat/completions": "openai", "/v1/messages": "anthropic"}
+# A team's own endpoint. Its replies need a `body`.
+APP_PATH = "/app/explain"
 STOP_REASONS = {
     "openai": {"end": "stop", "cut_off": "length", "refusal": "content_filter"},
     "anthropic": {"end": "end_turn", "cut_off": "max_tokens"},
+}
+_QUEUE_FULL = {
+    "status": "failed",
+    "output_file_id": None,
+    "errors": {"data": [{"code": "token_limit_exceeded", "message": "Enqueued token limit reached."}]},
 }
 
 
@@ -41,7 +50,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Reply:
-    """What to answer: a message holding `text`, unless `body` (JSON or bytes) is given."""
+    """What to answer: a message holding `text`, unless `body` (JSON, bytes or chunks) is given."""
 
     text: str = "{}"
     stop: str = "end"
@@ -87,7 +96,7 @@ class Batch:
     id: str
     provider: str
     answers: list
-    metadata: dict | None = None
+    order: dict = field(default_factory=dict)
     created_at: float = field(default_factory=time.time)
 
 
@@ -95,6 +104,7 @@ class Loopback(ThreadingHTTPServer):
     """`calls` holds every request for a reply, and `requests` every HTTP request as (method, path, headers).
 
     Batches stay in progress while `hold_batches` is set, and give their results in reverse order.
+    One of more than `batch_queue` requests fails whole, as it does for a small account at OpenAI.
     `intercept(method, path, reply)` may replace the answer to any request, after it has taken effect.
     """
 
@@ -107,6 +117,8 @@ class Loopback(ThreadingHTTPServer):
         self.respond = lambda call: Reply()
         self.intercept = lambda method, path, reply: reply
         self.hold_batches = False
+        self.batch_queue = math.inf
+        self.deleted = []
         self.calls, self.requests, self.batches, self.files = [], [], {}, {}
         self.in_flight = self.most_in_flight = 0
         self.closing = threading.Event()
@@ -147,17 +159,22 @@ class Loopback(ThreadingHTTPServer):
     def route(self, method, path, query, headers, content):
         if path in CALL_PATHS:
             return self._answer(Call(CALL_PATHS[path], json.loads(content), headers))
+        if path == APP_PATH:
+            return self._answer(Call("app", json.loads(content), headers | {"query": query}))
         match method, *path.split("/")[2:]:
             case "POST", "files":
                 return Reply(body={"id": self._store_upload(headers, content), "object": "file"})
             case "GET", "files", name, "content":
                 batch_id, _, kind = name.rpartition("-")
                 return Reply(body=_openai_results(self.batches[batch_id], failures=kind == "errors"))
+            case "DELETE", *_, name:
+                self.deleted.append(name)
+                return Reply(body={"id": name, "deleted": True})
             case "POST", "batches":
                 order = json.loads(content)
                 lines = map(json.loads, self.files[order["input_file_id"]].splitlines())
                 items = [(line["custom_id"], line["body"]) for line in lines]
-                return self._create_batch("openai", items, headers, order.get("metadata"))
+                return self._create_batch("openai", items, headers, order)
             case "POST", "messages", "batches":
                 items = [(item["custom_id"], item["params"]) for item in json.loads(content)["requests"]]
                 return self._create_batch("anthropic", items, headers)
@@ -193,10 +210,11 @@ class Loopback(ThreadingHTTPServer):
         self.files[name] = next(part for part in form.walk() if part.get_filename()).get_payload(decode=True)
         return name
 
-    def _create_batch(self, provider, items, headers, metadata=None):
+    def _create_batch(self, provider, items, headers, order=None):
         calls = [(custom_id, Call(provider, body, headers)) for custom_id, body in items]
-        answers = [(custom_id, call, self._choose(call)) for custom_id, call in calls]
-        batch = Batch(f"batch_{len(self.batches)}", provider, answers[::-1], metadata)
+        fits = len(calls) <= self.batch_queue
+        answers = [(custom_id, call, self._choose(call)) for custom_id, call in calls if fits]
+        batch = Batch(f"batch_{len(self.batches)}", provider, answers[::-1], order or {})
         self.batches[batch.id] = batch
         return Reply(body=self._describe(batch))
 
@@ -224,11 +242,12 @@ class Loopback(ThreadingHTTPServer):
         return {
             "id": batch.id,
             "created_at": int(batch.created_at),
-            "metadata": batch.metadata,
+            "metadata": batch.order.get("metadata"),
+            "input_file_id": batch.order.get("input_file_id"),
             "status": ("expired" if expired else "completed") if ended else "in_progress",
             "output_file_id": f"{batch.id}-output" if ended else None,
             "error_file_id": f"{batch.id}-errors" if ended and _openai_results(batch, True) else None,
-        }
+        } | ({} if batch.answers else _QUEUE_FULL)
 
 
 def _json_lines(rows):
@@ -280,6 +299,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hang_up:
             self.close_connection = True
             return
+        if isinstance(reply.body, Iterator):
+            self._stream(reply)
+            return
         payload = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         self.send_response(reply.status)
         defaults = {"Content-Type": "application/json", "Content-Length": len(payload)}
@@ -288,7 +310,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(payload)
 
-    do_GET = do_POST
+    def _stream(self, reply):
+        self.close_connection = True
+        self.send_response(reply.status)
+        self.end_headers()
+        for chunk in reply.body:
+            self.wfile.write(chunk)
+
+    do_GET = do_DELETE = do_POST
 
     def log_message(self, *_):
         pass

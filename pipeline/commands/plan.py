@@ -49,7 +49,9 @@ def plan(
 
     question = Question(difference, power, rate, disagreement)
     settings = load_settings(settings_file)
-    models = [resolve_model(spec, settings.models) for spec in model or () if spec not in BASELINES]
+    models = [
+        resolve_model(spec, settings.models, settings.folder) for spec in model or () if spec not in BASELINES
+    ]
     plans = make_plans(home, question, names or (), suite, models, settings)
     if as_json:
         print(json.dumps({"plans": [asdict(each) for each in plans]}, indent=2))

@@ -7,7 +7,7 @@ from explain_eval.errors import UserError
 from explain_eval.scoring.custom.checks import check_names, judge
 from explain_eval.scoring.custom.files import read_prompt, read_schema, read_text, suite_folder
 from explain_eval.scoring.custom.hook import extended
-from explain_eval.scoring.custom.schema import has_field
+from explain_eval.scoring.custom.schema import field_names, has_field
 from explain_eval.scoring.custom.settings import SuiteSettings
 from explain_eval.scoring.suite import Suite
 from explain_eval.scoring.version import scorer_version
@@ -23,7 +23,7 @@ def load_suite(name: str, settings: SuiteSettings, base_dir: Path) -> Suite:
         if not has_field(schema, field):
             raise UserError(
                 f"[suites.{name}] checks the reply field {field!r}, which is not in "
-                f"{folder / settings.reply_schema}; its fields are {', '.join(schema['properties'])}."
+                f"{folder / settings.reply_schema}; its fields are {', '.join(field_names(schema))}."
             )
     hook = read_text(folder / settings.hook) if settings.hook else ""
     rules = settings.model_dump_json(include=_CHECK_SETTINGS) + hook

@@ -21,18 +21,18 @@ def uncommented(text):
     return tomllib.loads(re.sub(r"(?m)^# ", "", text))
 
 
-def unset(section, path=()):
-    """The dotted names of the settings that were left to their defaults, at any depth."""
+def settings_in(section):
+    """Each setting at any depth, as its section's class and its name, and whether it was given."""
     for name, value in section:
-        if name not in section.model_fields_set:
-            yield ".".join((*path, name))
+        yield (type(section).__name__, name), name in section.model_fields_set
         for inner in value.values() if isinstance(value, dict) else [value]:
             if hasattr(inner, "model_fields_set"):
-                yield from unset(inner, (*path, name))
+                yield from settings_in(inner)
 
 
 def test_the_file_shows_every_setting_and_each_is_valid(settings_file):
-    assert list(unset(Settings.model_validate(uncommented(settings_file.read_text())))) == []
+    found = list(settings_in(Settings.model_validate(uncommented(settings_file.read_text()))))
+    assert {setting for setting, given in found if given} == {setting for setting, _ in found}
 
 
 def test_values_not_marked_as_examples_are_the_defaults(settings_file):

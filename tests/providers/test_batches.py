@@ -213,3 +213,33 @@ def test_the_key_does_not_follow_a_results_url_to_another_address(asker_for, ser
         ask(1, batch=True)
     assert ask.outcomes == ["ok"]
     assert not elsewhere.requests
+
+
+@pytest.mark.parametrize("cap", [None, 20, 13])
+def test_a_short_queue_gets_smaller_batches_and_the_refused_ones_cost_nothing(ask_one_sdk, server, cap):
+    server.batch_queue = 6
+    stop = ask_one_sdk(20, batch=True, max_calls=cap)
+    assert (stop and stop.reason) == ("max_calls" if cap == 13 else None)
+    assert ask_one_sdk.outcomes == ["ok"] * (cap or 20)
+    assert len({call.user for call in server.calls}) == len(server.calls) == (cap or 20)
+    assert set(server.files) <= set(server.deleted)
+
+
+def test_a_queue_with_no_room_stops_the_run(ask_one_sdk, server):
+    server.batch_queue = 0
+    assert "without --batch" in ask_one_sdk(20, batch=True).message
+    assert not ask_one_sdk.attempts
+    assert not ask_one_sdk.state_dir.exists()
+
+
+def test_nothing_is_left_at_the_provider(ask, server, provider):
+    server.script(error(500))
+    ask(2, batch=True)
+    left = {"openai": ["file-0", "batch_0-output", "batch_0-errors"], "anthropic": ["batch_0"]}
+    assert server.deleted == left[provider]
+
+
+def test_a_key_that_may_not_delete_loses_nothing(ask, server):
+    server.intercept = lambda method, path, reply: error(403) if method == "DELETE" else reply
+    assert ask(2, batch=True) is None
+    assert ask.outcomes == ["ok", "ok"]

@@ -91,13 +91,13 @@ def test_only_the_sdk_in_use_is_imported(server):
     script = """
 import sys
 import explain_eval.providers.calls
-from explain_eval.providers.connection import Connection
+from explain_eval.providers.model_server import ModelServer
 from explain_eval.providers.models import resolve_model
 from explain_eval.providers.settings import Limits
 
 heavy = {"anthropic", "openai", "genai_prices"}
 print(heavy & set(sys.modules))
-Connection(resolve_model("openai", {}), Limits())
+ModelServer(resolve_model("openai", {}), Limits())
 print(heavy & set(sys.modules))
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

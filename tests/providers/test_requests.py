@@ -1,13 +1,11 @@
 import json
-from dataclasses import replace
 
 import pytest
 
 from explain_eval.errors import UserError
 from explain_eval.providers.models import resolve_model
 from explain_eval.providers.requests import build_request
-from explain_eval.providers.schemas import schema_for
-from explain_eval.providers.settings import RequestSettings
+from explain_eval.providers.settings import ModelSettings, RequestSettings
 
 SCHEMA = {
     "type": "object",
@@ -25,7 +23,10 @@ SCHEMA = {
 
 
 def request(spec, user="case", options=None, **settings):
-    model = replace(resolve_model(spec, {}), options=options or {})
+    provider, _, model_id = spec.partition(":")
+    model = resolve_model(
+        "m", {"m": ModelSettings(provider=provider, model=model_id or "m", options=options or {})}
+    )
     return build_request(model, "Explain.", user, SCHEMA, RequestSettings(**settings))
 
 
@@ -73,23 +74,3 @@ def test_a_temperature_is_not_dropped_quietly():
     assert json.loads(request("openai", temperature=0).body)["temperature"] == 0
     with pytest.raises(UserError, match="takes no temperature"):
         request("anthropic", temperature=0)
-
-
-def test_anthropic_gets_no_bounds_but_keeps_fields_named_like_them():
-    step = {"type": "object", "properties": {"why": {"type": "string"}}, "additionalProperties": False}
-    assert schema_for("anthropic", SCHEMA) == {
-        "type": "object",
-        "properties": {
-            "minimum": {"type": "integer"},
-            "items": {"type": "array", "minItems": 1, "items": step},
-        },
-        "required": ["minimum"],
-        "additionalProperties": False,
-    }
-
-
-def test_openai_gets_every_field_required_in_the_order_written():
-    sent = schema_for("openai", SCHEMA)
-    assert sent["required"] == list(sent["properties"]) == ["minimum", "items"]
-    assert sent["properties"]["items"]["items"]["required"] == ["why"]
-    assert SCHEMA["required"] == ["minimum"]

@@ -1,0 +1,71 @@
+"""A server that speaks Anthropic's or OpenAI's API."""
+
+import importlib
+import os
+
+import httpx2
+
+from explain_eval.providers.attempts import Answer
+from explain_eval.providers.connection import Connection, RequestFailed, parse_body
+from explain_eval.providers.context_window import unless_prompt_was_cut
+from explain_eval.providers.models import Model, require_key
+from explain_eval.providers.responses import read_response
+from explain_eval.providers.settings import Limits
+
+_CALL_PATHS = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
+_CLIENT_CLASSES = {"anthropic": "Anthropic", "openai": "OpenAI"}
+
+
+class ModelServer(Connection):
+    def __init__(self, model: Model, limits: Limits) -> None:
+        key = require_key(model)
+        super().__init__(model, limits, _headers(model, key), _secrets(model, key))
+
+    async def ask(self, body: bytes) -> Answer:
+        try:
+            text = await self.post_json(self.model.address + _CALL_PATHS[self.model.provider], body)
+        except RequestFailed as failed:
+            return failed.answer
+        response = parse_body(text)
+        return self.scrub(unless_prompt_was_cut(read_response(self.model.provider, response), body, response))
+
+
+def _headers(model: Model, key: str | None) -> dict[str, str]:
+    """An isolated model gets nothing that the SDK takes from the environment, such as the organisation."""
+    if not model.isolated:
+        headers = _sdk_headers(model, key)
+    elif model.provider == "anthropic":
+        headers = {"anthropic-version": _sdk_headers(model, key)["anthropic-version"]}
+    else:
+        headers = {}
+    if key and model.key_header:
+        headers.pop("authorization", None)
+        headers[model.key_header] = key
+    elif key:
+        headers.setdefault("authorization", f"Bearer {key}")
+    return headers
+
+
+def _sdk_headers(model: Model, key: str | None) -> dict[str, str]:
+    """The SDK says how to address its API, but does not send.
+
+    Its methods would rebuild a body that must go as it was hashed, and read a response of any size.
+    """
+    client = getattr(importlib.import_module(model.provider), _CLIENT_CLASSES[model.provider])(
+        # Given no key, an SDK looks for one in the environment and in profiles on disk.
+        api_key=key or "none",
+        base_url=model.address,
+        # Given no transport, it would load the certificates a second time.
+        http_client=httpx2.Client(transport=httpx2.BaseTransport()),
+    )
+    given = client.auth_headers | client.default_headers
+    headers = {name.lower(): value for name, value in given.items() if isinstance(value, str)}
+    headers.pop("content-type", None)  # A batch's upload is a form.
+    return headers
+
+
+def _secrets(model: Model, key: str | None) -> list[str]:
+    """The key, and any custom header that goes with it, which is where gateways take theirs."""
+    headers = "" if model.isolated else os.environ.get(f"{model.provider.upper()}_CUSTOM_HEADERS", "")
+    values = [line.partition(":")[2].strip().removeprefix("Bearer ") for line in headers.splitlines()]
+    return [key or "", *values]
