@@ -13,7 +13,7 @@ also allocate nothing and call no numpy function, which keeps the first compilat
 """
 
 import numpy as np
-from numba import njit
+from explain_eval.compiling import compiled
 from numpy.typing import NDArray
 
 from explain_eval.solvers.settlement import Floats, Rates, Store
@@ -36,22 +36,22 @@ def best_moves(forecast: Rates, actual: Rates, start_mwh: Floats, store: Store) 
     moves_mwh = np.empty((days, intervals))
     largest_rate = np.maximum(np.abs(forecast.cost), np.abs(forecast.income)).max(axis=1)
     first_rows = np.zeros(intervals + 1, dtype=np.int64)
-    rates = (_plain(forecast.cost), _plain(forecast.income), _plain(actual.cost), _plain(actual.income))
+    rates = (plain(forecast.cost), plain(forecast.income), plain(actual.cost), plain(actual.income))
     limits = (float(store.capacity_mwh), float(store.max_rise_mwh), float(store.max_fall_mwh))
     day, rows = 0, intervals * USUAL_PIECES
     while day < days:
         table = np.zeros((rows, 3))
-        day = _solve_days(day, *rates, largest_rate, _plain(start_mwh), limits, table, first_rows, moves_mwh)
+        day = _solve_days(day, *rates, largest_rate, plain(start_mwh), limits, table, first_rows, moves_mwh)
         rows *= 4
     return moves_mwh
 
 
-def _plain(array: Floats) -> Floats:
+def plain(array: Floats) -> Floats:
     """Any other layout, or a read-only array, would have numba compile the kernels a second time."""
     return np.require(array, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
-@njit(cache=True)
+@compiled
 def _solve_days(
     first_day: int,
     forecast_cost: Floats,
@@ -79,7 +79,7 @@ def _solve_days(
         for to_go in range(1, intervals):
             now = intervals - to_go
             rates = (forecast_cost[day, now], forecast_income[day, now])
-            end = _step_back(table, first_rows[to_go - 1], first_rows[to_go], rates, limits, noise)
+            end = step_back(table, first_rows[to_go - 1], first_rows[to_go], rates, limits, noise)
             if end == TABLE_FULL:
                 return day
             first_rows[to_go + 1] = end
@@ -89,14 +89,14 @@ def _solve_days(
             to_go = intervals - now - 1
             rates = (cost[day, now], income[day, now])
             tie = TIE * (largest_rate[day] + abs(cost[day, now])) * capacity
-            target = _best_level(table, first_rows[to_go], first_rows[to_go + 1], level, rates, limits, tie)
+            target = best_level(table, first_rows[to_go], first_rows[to_go + 1], level, rates, limits, tie)
             moves_mwh[day, now] = target - level
             level = target
     return int(days)
 
 
-@njit(cache=True)
-def _step_back(
+@compiled
+def step_back(
     table: Floats,
     start: int,
     end: int,
@@ -152,7 +152,7 @@ def _step_back(
     return row + 1
 
 
-@njit(cache=True)
+@compiled
 def _append_envelope(
     table: Floats,
     start: int,
@@ -187,21 +187,21 @@ def _append_envelope(
     return row
 
 
-@njit(cache=True)
+@compiled
 def _append_piece(table: Floats, start: int, row: int, level: float, slope: float) -> None:
     table[row, LEVEL] = level
     table[row, VALUE] = _value_at(table, row - 1, level) if row > start else 0.0
     table[row, SLOPE] = slope
 
 
-@njit(cache=True)
+@compiled
 def _value_at(table: Floats, piece: int, level: float) -> float:
     value: float = table[piece, VALUE] + table[piece, SLOPE] * (level - table[piece, LEVEL])
     return value
 
 
-@njit(cache=True)
-def _best_level(
+@compiled
+def best_level(
     table: Floats,
     start: int,
     end: int,

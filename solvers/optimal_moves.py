@@ -17,7 +17,8 @@ def optimal_moves(rates: Rates, store: Store, solver: Solver) -> Floats:
     if _is_plain_dp(store, solver):
         return rolling_moves(rates, rates, store, solver)
     days = len(rates.cost)
-    return _plan(rates, np.zeros(days), np.full(days, store.max_daily_draw_mwh), store, solver)
+    allowance_mwh = np.full(days, store.max_daily_draw_mwh)
+    return _plan(_with_reluctance(rates, store), np.zeros(days), allowance_mwh, store, solver)
 
 
 def rolling_moves(forecast: Rates, actual: Rates, store: Store, solver: Solver) -> Floats:
@@ -29,15 +30,25 @@ def rolling_moves(forecast: Rates, actual: Rates, store: Store, solver: Solver) 
         # One backward pass over the forecast serves every re-plan.
         return dp.best_moves(forecast, actual, np.zeros(days), store)
 
-    moves = np.zeros((days, intervals))
-    for now in range(intervals):
+    forecast, actual = _with_reluctance(forecast, store), _with_reluctance(actual, store)
+
+    def next_move(day: int, earlier: Floats) -> float:
+        now = len(earlier)
         outlook = Rates(
-            cost=np.column_stack([actual.cost[:, now], forecast.cost[:, now + 1 :]]),
-            income=np.column_stack([actual.income[:, now], forecast.income[:, now + 1 :]]),
+            cost=np.append(actual.cost[day, now], forecast.cost[day, now + 1 :])[None],
+            income=np.append(actual.income[day, now], forecast.income[day, now + 1 :])[None],
         )
-        stored_mwh = np.clip(moves.sum(axis=1), 0.0, store.capacity_mwh)
-        allowance_mwh = np.maximum(store.max_daily_draw_mwh - drawn_mwh(moves), 0.0)
-        moves[:, now] = _plan(outlook, stored_mwh, allowance_mwh, store, solver)[:, 0]
+        stored_mwh = np.clip([earlier.sum()], 0.0, store.capacity_mwh)
+        allowance_mwh = np.maximum(store.max_daily_draw_mwh - drawn_mwh(earlier[None]), 0.0)
+        return float(_plan(outlook, stored_mwh, allowance_mwh, store, solver)[0, 0])
+
+    if solver == "dp":
+        from explain_eval.solvers.rolling_limit import limited_rolling_moves
+
+        return limited_rolling_moves(forecast, actual, store, next_move)
+    moves = np.zeros((days, intervals))
+    for day, now in np.ndindex(days, intervals):
+        moves[day, now] = next_move(day, moves[day, :now])
     return moves
 
 
@@ -46,7 +57,6 @@ def _is_plain_dp(store: Store, solver: Solver) -> bool:
 
 
 def _plan(rates: Rates, start_mwh: Floats, allowance_mwh: Floats, store: Store, solver: Solver) -> Floats:
-    rates = _with_reluctance(rates, store)
     if solver == "dp":
         from explain_eval.solvers.cycle_limit import provable_plans
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numba import njit
+from explain_eval.compiling import compiled
 from numpy.typing import ArrayLike, NDArray
 
 from explain_eval.spatial.tree import NO_NODE, Tree
@@ -42,7 +42,7 @@ def _run(tree: Tree, xy: ArrayLike, radius: float | None, steps: NDArray[np.void
     return totals
 
 
-@njit(cache=True)
+@compiled
 def _walk(
     nodes: NDArray[np.void],
     centres: NDArray[np.float64],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
+from explain_eval.compiling import compiled
 from numpy.typing import NDArray
 
 from explain_eval.errors import UserError
@@ -74,7 +74,7 @@ def build_tree(places: Places, order: str = "given") -> Tree:
     return Tree(nodes[:built], rows)
 
 
-@njit(cache=True)
+@compiled
 def _grow(
     points: NDArray[np.void],
     spare: NDArray[np.void],
