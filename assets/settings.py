@@ -29,14 +29,19 @@ FILE_NAME = "explain-eval.toml"
 BUILT_IN_SUITES = ("dispatch", "search")
 MAX_CASES = 100_000
 MAX_REPEATS = 1_000
+_SUITE_NAME = re.compile("[a-z][a-z0-9_]{0,39}")
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def _suite_name(name: str) -> str:
-    if name in BUILT_IN_SUITES or not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
+    if name in BUILT_IN_SUITES or not _SUITE_NAME.fullmatch(name):
         raise ValueError("name a suite with lower-case letters, digits and _, and not dispatch or search")
     return name
+
+
+def suggested_suite_name(text: str) -> str:
+    return "_".join(re.findall("[a-z0-9]+", text.lower())).lstrip("0123456789_")[:40] or "logs"
 
 
 class Section(BaseModel):
@@ -94,6 +99,7 @@ class Settings(Section):
     reference: Reference = Reference()
     workers: Workers | None = None
     _folder: Path = Path()
+    _logged_suites: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -101,7 +107,20 @@ class Settings(Section):
 
     @property
     def suite_names(self) -> tuple[str, ...]:
-        return (*BUILT_IN_SUITES, *self.suites)
+        return (*BUILT_IN_SUITES, *self.suites, *self._logged_suites)
+
+    def with_logged_suite(self, name: str) -> Self:
+        """These settings with a suite that they need not list: free text about the snapshots in its logs."""
+        if name in self.suite_names:
+            return self
+        if not _SUITE_NAME.fullmatch(name):
+            raise UserError(
+                f"{name!r} cannot name a suite; use lower-case letters, digits and _, "
+                f"such as {suggested_suite_name(name)}."
+            )
+        copy = self.model_copy()
+        copy._logged_suites = (*self._logged_suites, name)
+        return copy
 
     @property
     def reference_suites(self) -> tuple[str, ...]:
@@ -129,7 +148,7 @@ def load_settings(path: Path | None = None) -> Settings:
     return settings
 
 
-def with_changes(model: Model, place: str, **changes: object) -> Model:
+def with_changes(model: Model, place: str, /, **changes: object) -> Model:
     """A checked copy of `model`, with those changes that are not None."""
     given = {name: value for name, value in changes.items() if value is not None}
     return validated(type(model), model.model_dump() | given, place)

@@ -26,6 +26,10 @@ def load_suite(settings: Settings, name: str) -> Suite:
 
         return SEARCH
     require_suite(settings, name)
+    if name not in settings.suites:
+        from explain_eval.scoring.text import text_suite
+
+        return text_suite(name)
     from explain_eval.scoring.custom.suite import load_suite as load_own
 
     return load_own(name, settings.suites[name], settings.folder)

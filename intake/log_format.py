@@ -6,10 +6,14 @@ from explain_eval.intake.table_format import DateOrder, TableFormat
 
 
 class LogFormat(TableFormat):
-    """A column that is left out is found by its usual name. Dots in a name lead into nested JSON."""
+    """A column that is left out is found by its usual name. Dots in a name lead into nested JSON.
+
+    `model` is one label for every row.
+    """
 
     section: ClassVar[str] = "logs"
 
+    model: str | None = None
     snapshot_column: str | None = None
     reply_column: str | None = None
     id_column: str | None = None
@@ -21,4 +25,4 @@ class LogFormat(TableFormat):
     date_order: DateOrder | None = None
 
     def setting(self, key: str) -> str:
-        return f"--{key.replace('_', '-')}"
+        return f"--{key.replace('_', '-').replace('columns', 'column')}"

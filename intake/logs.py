@@ -20,6 +20,7 @@ _USUAL = {
     "id": ("id",),
     "model": ("model", "modelname"),
     "time": ("time", "timestamp", "(timestamp|time|datetime)(utc)?|(logged|created|started)(at)?|ts", "date"),
+    "date": ("date", "day"),
     "cost": ("costusd", "cost"),
     "latency": ("latencyms", "latency(s|secs?|seconds)?", "(duration|elapsed)(ms|s|secs?|seconds)"),
     "tags": ("tags", "tag"),

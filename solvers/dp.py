@@ -13,9 +13,9 @@ also allocate nothing and call no numpy function, which keeps the first compilat
 """
 
 import numpy as np
-from explain_eval.compiling import compiled
 from numpy.typing import NDArray
 
+from explain_eval.compiling import compiled
 from explain_eval.solvers.settlement import Floats, Rates, Store
 
 LEVEL, VALUE, SLOPE = 0, 1, 2

@@ -29,7 +29,7 @@ _PROVEN, _UNPROVEN = 0, 1
 
 
 class _Passes(NamedTuple):
-    """For each pass: its toll or NaN, its value functions as `dp` has them, and the path that it last took."""
+    """For each pass: its toll or NaN, its value functions as `dp` has them, and the last path it took."""
 
     tolls: Floats
     tables: Floats
@@ -88,7 +88,9 @@ def _day(forecast: Rates, actual: Rates) -> _Day:
 
 
 @compiled
-def _roll(day: _Day, passes: _Passes, limits: Limits, allowance: float, first: int, moves: Floats) -> tuple[int, int]:
+def _roll(
+    day: _Day, passes: _Passes, limits: Limits, allowance: float, first: int, moves: Floats
+) -> tuple[int, int]:
     """Fill in `moves` from `first` on. Returns the interval at which it stopped, and why."""
     level, prohibitive = 0.0, 1 + 2 * day.largest_rate
     for now in range(len(moves)):
@@ -176,7 +178,9 @@ def _pass_back(day: _Day, passes: _Passes, limits: Limits, slot: int, toll: floa
     for to_go in range(1, intervals - now):
         later = intervals - to_go
         rates = (day.forecast_cost[later], day.forecast_income[later] - toll)
-        first_rows[to_go + 1] = step_back(table, first_rows[to_go - 1], first_rows[to_go], rates, limits, noise)
+        first_rows[to_go + 1] = step_back(
+            table, first_rows[to_go - 1], first_rows[to_go], rates, limits, noise
+        )
         if first_rows[to_go + 1] == TABLE_FULL:
             return False
         passes.paths[slot, later, LEVEL] = np.nan

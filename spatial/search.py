@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from explain_eval.compiling import compiled
 from numpy.typing import ArrayLike, NDArray
 
+from explain_eval.compiling import compiled
 from explain_eval.spatial.tree import NO_NODE, Tree
 
 # `nearest` is a node, and NO_NODE after a radius search. `bound` is its distance, or the radius.

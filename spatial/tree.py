@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from explain_eval.compiling import compiled
 from numpy.typing import NDArray
 
+from explain_eval.compiling import compiled
 from explain_eval.errors import UserError
 from explain_eval.spatial.places import Places
 

@@ -24,12 +24,20 @@ from explain_eval.warehouse.repair import require_whole
 from explain_eval.warehouse.schema import Table
 from explain_eval.warehouse.sql import read_sql
 from explain_eval.warehouse.store import Store
-from explain_eval.warehouse.tables import calls, dispatch, results, reviews, search, sets
+from explain_eval.warehouse.tables import calls, dispatch, logs, results, reviews, search, sets
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-TABLES = (*dispatch.TABLES, *search.TABLES, *sets.TABLES, *calls.TABLES, *results.TABLES, *reviews.TABLES)
+TABLES = (
+    *dispatch.TABLES,
+    *search.TABLES,
+    *sets.TABLES,
+    *calls.TABLES,
+    *results.TABLES,
+    *reviews.TABLES,
+    *logs.TABLES,
+)
 # Bookkeeping, or parts of other views: these show in the `stored` schema alone.
 INTERNAL = (
     sets.CURRENT_SETS,
@@ -53,6 +61,7 @@ DERIVED = (
     "reference_history",
     "reviews",
     "reviewed_replies",
+    "logged_replies",
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from explain_eval.scoring.suite import Claim, Snapshot, Suite
-from explain_eval.scoring.verdicts import score_reply
+from explain_eval.scoring.verdicts import Verdict, score_reply
 
 Row = dict[str, Any]
 
@@ -15,22 +15,28 @@ def score_rows(suite: Suite, calls: Sequence[tuple[Row, Snapshot]]) -> tuple[lis
     scores, findings = [], []
     for call, snapshot in calls:
         verdict = score_reply(suite, snapshot, call.pop("raw_reply"), call["provider_outcome"])
-        scores.append(
-            call
-            | {
-                "passed": verdict.passed,
-                "outcome": verdict.outcome,
-                "checks": list(verdict.checks.items()),
-                "ungrounded": verdict.ungrounded if verdict.outcome == "ok" else None,
-                "claims": _claims_json(verdict.claims),
-                "scorer_version": suite.version,
-            }
-        )
-        findings += [
-            call | vars(found) | {"check_name": found.check, "span_start": found.start, "span_end": found.end}
-            for found in verdict.findings
-        ]
+        score, found = verdict_rows(suite, call, verdict)
+        scores.append(score)
+        findings += found
     return scores, findings
+
+
+def verdict_rows(suite: Suite, call: Row, verdict: Verdict) -> tuple[Row, list[Row]]:
+    """One reply's row of `scores`, and its rows of `findings`."""
+    score = call | {
+        "passed": verdict.passed,
+        "outcome": verdict.outcome,
+        "checks": list(verdict.checks.items()),
+        "ungrounded": verdict.ungrounded if verdict.outcome == "ok" else None,
+        "claims": _claims_json(verdict.claims),
+        "scorer_version": suite.version,
+        **{f"claims_{status}": count for status, count in verdict.counts.items()},
+        "wrapped": verdict.wrapped,
+    }
+    return score, [
+        call | vars(found) | {"check_name": found.check, "span_start": found.start, "span_end": found.end}
+        for found in verdict.findings
+    ]
 
 
 def _claims_json(claims: Sequence[Claim]) -> str:

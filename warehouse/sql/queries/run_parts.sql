@@ -26,7 +26,11 @@ WITH repeated AS (
                 FOR joined IN $combined::STRUCT(name VARCHAR, checks VARCHAR[])[]
             ],
             [
-                {'dimension': entry.key, 'value': entry.value, 'amount': passed::BIGINT}
+                {
+                    'dimension': if(entry.value = '', 'tag', entry.key),
+                    'value': if(entry.value = '', entry.key, entry.value),
+                    'amount': passed::BIGINT
+                }
                 FOR entry IN map_entries(map_concat(coalesce(cases.labels, MAP {}), coalesce(reply_labels, MAP {})))
             ]
         ), recursive := true)
@@ -42,5 +46,10 @@ WITH repeated AS (
 )
 SELECT dimension, value, coalesce(single, total), if(case_id IS NULL, 1, replies), sum(if(case_id IS NULL, replies, 1))
 FROM groups
+-- A tag such as a user's id can have a value for every row.
+WHERE dimension IS NULL OR dimension IN ('check', 'day', 'week') OR (dimension, value) IN (
+    SELECT (dimension, value) FROM groups GROUP BY dimension, value
+    QUALIFY row_number() OVER (PARTITION BY dimension ORDER BY sum(replies) DESC, value) <= 100
+)
 GROUP BY ALL
 ORDER BY ALL

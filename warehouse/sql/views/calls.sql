@@ -12,7 +12,8 @@ WITH prompts_today AS (
 )
 SELECT
     calls.*, request,
-    prompt_hash IS DISTINCT FROM prompt_today OR request_hash <> coalesce(request_today, request_hash) AS stale
+    calls.set_hash <> 'logs'
+        AND (prompt_hash IS DISTINCT FROM prompt_today OR request_hash <> coalesce(request_today, request_hash)) AS stale
 FROM stored.calls
 LEFT JOIN stored.requests USING (request_hash)
 LEFT JOIN prompts_today USING (suite, case_id)

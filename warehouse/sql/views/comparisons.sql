@@ -1,4 +1,4 @@
--- Each pair among the models' latest runs on the current set.
+-- Each pair among the models' latest runs on the current set, and among the imported runs.
 SELECT comparisons.*
 FROM stored.comparisons
-JOIN stored.current_sets USING (suite, set_hash)
+SEMI JOIN (FROM sets WHERE NOT stale) USING (suite, set_hash)

@@ -4,14 +4,14 @@
 -- not_graded: Replies still owed: never asked, or asked and met with an error.
 -- complete: True when no reply is owed.
 -- attempts: Calls made in this run, failures included. Replies kept from an earlier set are not counted.
--- cases: Cases in its set.
+-- cases: Cases in its set; for an imported run, its different snapshots.
 -- passed: Graded replies that passed.
 -- cost_usd: Cost of those attempts in US dollars. Null when a price is unknown.
 -- reading_cost_usd: Cost of having a model read its replies. With cost_usd, it sums to the bill.
 -- unpriced_attempts: Attempts of unknown cost, such as a timeout, which the provider may still bill.
 WITH spending AS (
     SELECT
-        run_id, count(*) AS attempts,
+        run_id, count(*) AS attempts, count_if(repeat = 1)::BIGINT AS first_replies,
         sum(input_tokens)::BIGINT AS input_tokens, sum(output_tokens)::BIGINT AS output_tokens,
         CASE WHEN NOT bool_or(answered AND cost_usd IS NULL) THEN sum(cost_usd) END AS cost_usd,
         count(*) - count(cost_usd) AS unpriced_attempts
@@ -25,11 +25,12 @@ SELECT
     run_id, suite, model, set_hash, stale,
     coalesce(figures.graded, 0) AS graded,
     coalesce(passed, 0) AS passed,
-    cases * repeats - coalesce(figures.graded, 0) AS not_graded,
+    CASE WHEN origin = 'log' THEN attempts ELSE sets.cases * repeats END - coalesce(figures.graded, 0) AS not_graded,
     pass_rate, ci_low, ci_high,
     not_graded = 0 AS complete,
     row_number() OVER (PARTITION BY suite, model, set_hash ORDER BY started_at DESC) = 1 AS latest,
-    cases, repeats, rule_written, generated, origin, started_at, series_id,
+    CASE WHEN origin = 'log' THEN first_replies ELSE sets.cases END AS cases,
+    repeats, rule_written, generated, origin, started_at, series_id,
     coalesce(attempts, 0) AS attempts,
     coalesce(input_tokens, 0) AS input_tokens,
     coalesce(output_tokens, 0) AS output_tokens,

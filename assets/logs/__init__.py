@@ -1,0 +1,1 @@
+"""Replies that were logged elsewhere become runs."""

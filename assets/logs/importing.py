@@ -1,0 +1,176 @@
+"""A log becomes a run for each of its models: new rows are scored and stored, a part at a time.
+
+Each part is committed whole, so an import that is stopped keeps what it did, and continues when repeated.
+"""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explain_eval.assets.logs.rows import TABLES, Row, Scored, score_group
+from explain_eval.assets.logs.staging import Staged, changed_rows, find_changes, in_groups, stage
+from explain_eval.assets.parallel import spread
+from explain_eval.assets.settings import Settings
+from explain_eval.assets.suites import load_suite
+from explain_eval.intake.log_format import LogFormat
+from explain_eval.intake.logs import LoggedReply
+from explain_eval.intake.sheets import BadRow
+from explain_eval.scoring.suite import Suite, compact_json
+from explain_eval.warehouse.choosing import query
+from explain_eval.warehouse.figures import update_statistics
+from explain_eval.warehouse.schema import utc_now
+from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables.calls import CALLS, RUNS
+from explain_eval.warehouse.tables.logs import LOG_ORIGIN, LOG_SET, LOGGED_REPLIES
+from explain_eval.warehouse.tables.results import FINDINGS, SCORES
+from explain_eval.warehouse.tables.sets import SET_CASES, SETS
+from explain_eval.warehouse.views import connect, prepare
+
+_TASK_ROWS, _TASK_BYTES = 250, 4_000_000
+_PART_BYTES = 64_000_000
+
+
+@dataclass
+class Imported:
+    """Of the rows that were `found`, some were `added`, and some `known` ones gained a time or tags.
+
+    `run_ids` are all the suite's imported runs.
+    """
+
+    found: Staged
+    added: int = 0
+    known: int = 0
+    relabelled: int = 0
+    rescored: int = 0
+    run_ids: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Importer:
+    """`reject` is told of each bad row, and `count` of progress, as a label, a count and a total."""
+
+    store: Store
+    settings: Settings
+    suite_name: str
+    reject: Callable[[BadRow], None]
+    count: Callable[[str, int, int], None]
+
+    def add(self, rows: Iterable[LoggedReply | BadRow], fmt: LogFormat) -> Imported:
+        """Store the rows that are new, and bring the suite's imported runs up to date."""
+        suite = load_suite(self.settings, self.suite_name)
+        with self.store.lock(f"logs-{suite.name}"), self._scratch_folder() as scratch:
+            staged, changes = scratch / "rows.parquet", scratch / "changes.parquet"
+            result = Imported(stage(rows, suite.name, fmt, staged, self.reject))
+            if not (result.found.rows or self.store.exists()):
+                return result
+            prepare(self.store)
+            total, now, changed = find_changes(self.store, suite.name, staged, changes), utc_now(), set()
+            stamped = (row | {"imported_at": now} for row in changed_rows(staged, changes))
+            for part in self._scored_parts(suite, stamped, total, "Scoring new rows"):
+                if part.tables[SCORES.name]:
+                    self.store.commit(*self._writes(suite, part))
+                result.added += len(part.tables[CALLS.name])
+                result.relabelled += len(part.replaced)
+                changed.update(pc.unique(part.tables[SCORES.name]["run_id"]).to_pylist())
+            result.known = result.found.rows - total + result.relabelled
+            result.rescored = self._refresh(suite, changed)
+            runs = self.store.read(RUNS, ["run_id"], suite=suite.name, set_hash=LOG_SET)
+            result.run_ids = runs["run_id"].to_pylist()
+        return result
+
+    def _refresh(self, suite: Suite, changed: set[str]) -> int:
+        """Score again the runs that another scorer graded, and update the statistics. Counts the replies."""
+        with connect(self.store.home) as connection:
+            runs = query(connection, "log_runs", suite=suite.name, scorer_version=suite.version)
+        outdated, total = [run_id for run_id, scored, _ in runs if not scored], 0
+        if outdated:
+            total = self.store.read(LOGGED_REPLIES, ["copy"], run_id=outdated).num_rows
+            self.store.commit(
+                *(Write(table, table.of([]), where={"run_id": outdated}) for table in (SCORES, FINDINGS))
+            )
+            batches = self.store.scan(LOGGED_REPLIES, LOGGED_REPLIES.schema.names, run_id=outdated)
+            stored = (row for batch in batches for row in batch.to_pylist())
+            for part in self._scored_parts(suite, stored, total, "Scoring stored rows again"):
+                self.store.commit(*(Write(table, part.tables[table.name]) for table in (SCORES, FINDINGS)))
+        due = {*changed, *outdated, *(run_id for run_id, _, summed in runs if not summed)}
+        update_statistics(self.store, sorted(due), suite.combined)
+        return total
+
+    def _scored_parts(self, suite: Suite, rows: Iterable[Row], total: int, label: str) -> Iterator[Scored]:
+        waiting: list[Scored] = []
+        size = done = 0
+        for scored in spread(
+            score_group, in_groups(rows, _TASK_ROWS, _TASK_BYTES), suite, self.settings, total
+        ):
+            for bad in scored.bad:
+                self.reject(bad)
+            done += len(scored.tables[SCORES.name]) + len(scored.bad)
+            self.count(label, done, total)
+            waiting.append(scored)
+            size += sum(table.nbytes for table in scored.tables.values())
+            if size >= _PART_BYTES:
+                yield _joined(waiting)
+                waiting, size = [], 0
+        if waiting:
+            yield _joined(waiting)
+
+    def _writes(self, suite: Suite, part: Scored) -> Iterator[Write]:
+        for table in TABLES:
+            replaces = part.replaced and table not in (CALLS, SET_CASES)
+            yield Write(table, part.tables[table.name], where={"call_id": part.replaced} if replaces else {})
+        this_set = {"suite": [suite.name], "set_hash": [LOG_SET]}
+        cases = sum(self.store.read(SETS, ["cases"], **this_set)["cases"].to_pylist())
+        yield Write(
+            SETS, SETS.of([_set_row(suite, cases + len(part.tables[SET_CASES.name]))]), where=this_set
+        )
+        known = self.store.read(RUNS, ["run_id"], **this_set)["run_id"].to_pylist()
+        runs = (
+            part.tables[CALLS.name].group_by(["run_id", "model"], use_threads=False).aggregate([]).to_pylist()
+        )
+        yield Write(RUNS, RUNS.of(_run_row(suite, run) for run in runs if run["run_id"] not in known))
+
+    @contextmanager
+    def _scratch_folder(self) -> Iterator[Path]:
+        """In the home, as a system's temporary folder is often held in memory."""
+        folder = self.store.home / f"importing-{self.suite_name}"
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)
+
+
+def _joined(groups: Sequence[Scored]) -> Scored:
+    tables = {table.name: pa.concat_tables(group.tables[table.name] for group in groups) for table in TABLES}
+    return Scored(tables, [call_id for group in groups for call_id in group.replaced], [])
+
+
+def _set_row(suite: Suite, cases: int) -> Row:
+    return {
+        **dict.fromkeys(("set_hash", "snapshots_hash", "prompt_version"), LOG_SET),
+        "suite": suite.name,
+        "cases": cases,
+        "system_prompt": "",
+        "reply_schema": compact_json(suite.schema),
+        "settings": "{}",
+        "generated": False,
+        "credit": "Your own logs.",
+    }
+
+
+def _run_row(suite: Suite, run: Row) -> Row:
+    return run | {
+        "series_id": run["run_id"],
+        "suite": suite.name,
+        "set_hash": LOG_SET,
+        "rule_written": False,
+        "origin": LOG_ORIGIN,
+        "launch": "import",
+        "repeats": 1,
+        "started_at": utc_now(),
+    }
