@@ -8,7 +8,7 @@ from explain_eval.errors import UserError
 from explain_eval.files import remove_abandoned_scratch
 from explain_eval.warehouse.manifest import Part
 from explain_eval.warehouse.store import Store, Write
-from explain_eval.warehouse.tables import dispatch, results, reviews, search, sets
+from explain_eval.warehouse.tables import dispatch, logs, results, reviews, search, sets
 
 # What a run computes again for nothing. Any other table holds what was asked, paid for or decided.
 DERIVED = {
@@ -19,6 +19,7 @@ DERIVED = {
         *(sets.SNAPSHOTS, sets.CURRENT_SETS, sets.SELF_TEST, sets.CHECKS),
         *(results.SCORES, results.FINDINGS, results.RUN_STATISTICS, results.PROGRESS, results.BREAKDOWNS),
         *(results.COMPARISONS, results.REFERENCE_HISTORY, results.CHECK_DOCS, reviews.CORRECTED_RATES),
+        logs.LOG_HISTORY,
     )
 }
 _OWN_FOLDERS = ("tables", "tables/*/", "views", "batches", "dagster")

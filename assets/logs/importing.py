@@ -23,6 +23,7 @@ from explain_eval.intake.sheets import BadRow
 from explain_eval.scoring.suite import Suite, compact_json
 from explain_eval.warehouse.choosing import query
 from explain_eval.warehouse.figures import update_statistics
+from explain_eval.warehouse.repair import repair
 from explain_eval.warehouse.schema import utc_now
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.calls import CALLS, RUNS
@@ -63,6 +64,7 @@ class Importer:
     def add(self, rows: Iterable[LoggedReply | BadRow], fmt: LogFormat) -> Imported:
         """Store the rows that are new, and bring the suite's imported runs up to date."""
         suite = load_suite(self.settings, self.suite_name)
+        repair(self.store)
         with self.store.lock(f"logs-{suite.name}"), self._scratch_folder() as scratch:
             staged, changes = scratch / "rows.parquet", scratch / "changes.parquet"
             result = Imported(stage(rows, suite.name, fmt, staged, self.reject))

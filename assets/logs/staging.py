@@ -170,8 +170,9 @@ def _json(value: object) -> bytes:
     except orjson.JSONEncodeError:
         try:
             # Half an emoji, as a reply that was cut short may end in, or a number of over 64 bits.
-            return orjson.dumps(orjson.loads(_encodable(json.dumps(value, ensure_ascii=False))))
-        except (orjson.JSONDecodeError, orjson.JSONEncodeError, RecursionError):
+            text = _encodable(json.dumps(value, ensure_ascii=False))
+            return orjson.dumps(json.loads(text, parse_int=orjson.loads))
+        except (ValueError, orjson.JSONEncodeError, RecursionError):
             raise ValueError(
                 "it is nested over 254 levels deep, or is not JSON; flatten or mend it"
             ) from None

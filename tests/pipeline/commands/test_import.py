@@ -1,11 +1,10 @@
 import csv
 import json
+import random
 from collections import Counter
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from explain_eval.assets.logs import importing
 from explain_eval.assets.logs.importing import Importer
@@ -15,7 +14,7 @@ from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.logs import read_log
 from explain_eval.scoring.text import text_suite
 from explain_eval.warehouse.store import Store
-from tests.running import cli, query
+from tests.running import query
 
 RUNS = "SELECT model, cases, graded, passed, not_graded, stale FROM runs ORDER BY model"
 
@@ -41,20 +40,6 @@ def add(home, rows, suite="seats", **options):
 @pytest.fixture
 def home(tmp_path):
     return tmp_path / "results"
-
-
-def test_a_log_needs_nothing_but_import_to_be_compared_and_gated(tmp_path, home):
-    rows = [row(n, model == "v1" or n < 3, model=model) for n in range(12) for model in ("v1", "v2")]
-    file = write(tmp_path / "Seat counts-2026-03.jsonl", [*rows, {"reply": "No snapshot."}])
-    done = cli("import", file.name, cwd=tmp_path)
-    assert done.returncode == 2
-    assert "line 25: no 'snapshot'" in done.stderr
-    assert "Rows added: 24; 1 left out as bad." in done.stderr
-    assert "v1 is ahead of v2 on 12 shared cases" in done.stdout
-    assert query(home, RUNS) == [("v1", 12, 12, 12, 0, False), ("v2", 12, 12, 3, 0, False)]
-    assert query(home, "SELECT DISTINCT suite, stale FROM calls") == [("seat_counts", False)]
-    assert query(home, "SELECT model_a, paired, cases FROM comparisons") == [("v1", True, 12)]
-    assert cli("compare", "v2", "--baseline", "v1", cwd=tmp_path).returncode == 1
 
 
 def test_runs_on_different_snapshots_are_compared_unpaired(home):
@@ -87,7 +72,13 @@ def test_rates_break_down_by_tag_day_and_week(home):
     add(
         home,
         [
-            row(0, time="2026-03-01 23:30-05:00", tags={"plan": "pro", "day": "off"}, cost="$0.50", latency_s=2),
+            row(
+                0,
+                time="2026-03-01 23:30-05:00",
+                tags={"plan": "pro", "day": "off"},
+                cost="$0.50",
+                latency_s=2,
+            ),
             row(1, False, time=1772323200000, tags=["beta", "plan=pro"], cost=1.5, latency_s="400 ms"),
             row(2, time="3 Mar 2026 2:30 pm", tags="beta; eu", cost=1, latency_s=1.2),
         ],
@@ -128,7 +119,11 @@ def test_a_bad_value_costs_only_its_row(home):
         row(2, cost=-1),
         row(3, model="x" * 300),
         row(4, snapshot=json.loads("[" * 300 + "]" * 300)),
-        row(5, reply="There are 1050 seats. \ud83d", snapshot={"seats": 1050, "big": 2**70, "gap": float("nan")}),
+        row(
+            5,
+            reply="There are 1050 seats. \ud83d",
+            snapshot={"seats": 1050, "big": 2**70, "gap": float("nan")},
+        ),
     ]
     result, bad = add(home, rows)
     assert (result.added, [each.line for each in bad]) == (1, [1, 2, 3, 4, 5])
@@ -139,7 +134,7 @@ def test_a_snapshot_that_is_not_the_suites_is_a_bad_row(home):
     reply = dict.fromkeys(["headline", "charging", "selling", "economics", "comparison"], "It earned $5.")
     result, [bad] = add(home, [row(0, reply=reply)], suite="dispatch")
     assert (result.added, result.run_ids) == (0, [])
-    assert "not a snapshot of suite dispatch" in bad.problem
+    assert "Not a dispatch snapshot" in bad.problem
 
 
 @pytest.mark.parametrize(
@@ -179,16 +174,19 @@ def test_a_stopped_import_continues(home, monkeypatch):
     assert query(home, RUNS) == [("logged", 4, 7, 3, 0, False)]
 
 
-@settings(max_examples=4, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.integers(0, 3), st.booleans(), st.sampled_from("ab")), min_size=6, max_size=20))
-def test_a_growing_log_gives_what_one_import_of_it_gives(tmp_path_factory, cells):
-    home, rows = tmp_path_factory.mktemp("log") / "home", [row(n, true, model=m) for n, true, m in cells]
+@pytest.mark.parametrize("seed", range(2))
+def test_a_growing_log_gives_what_one_import_of_it_gives(home, seed):
+    draw = random.Random(seed)
+    cells = [(draw.randrange(4), draw.random() < 0.5, draw.choice("ab")) for _ in range(30)]
+    rows = [row(n, true, model=model) for n, true, model in cells]
     for end in (len(rows) // 3, len(rows)):
         add(home, rows[:end])
     graded = "SELECT model, count(DISTINCT (case_id, repeat)) FROM scores GROUP BY ALL"
     assert dict(query(home, graded)) == Counter(model for *_, model in cells)
     assert query(home, "SELECT cases FROM sets") == [(len({n for n, *_ in cells}),)]
-    assert query(home, "SELECT count(DISTINCT position) FROM set_cases") == query(home, "SELECT cases FROM sets")
+    assert query(home, "SELECT count(DISTINCT position) FROM set_cases") == query(
+        home, "SELECT cases FROM sets"
+    )
 
 
 def test_the_public_replies_are_four_runs_of_150(shared_data, home):

@@ -6,7 +6,7 @@ COPY (
             row_number() OVER (PARTITION BY content_hash, file ORDER BY row) AS copy,
             -- With no id and no time to tell them apart, equal rows in one file are taken to be repeats.
             md5(concat_ws(' ', content_hash, logged_at, if(id IS NULL AND logged_at IS NULL, copy, 1))) AS call_id
-        FROM read_parquet($staged)
+        FROM (SELECT * EXCLUDE (copy, call_id) FROM read_parquet($staged))
     ), distinct_rows AS (
         FROM staged SEMI JOIN (SELECT min(row) AS row FROM staged GROUP BY call_id) USING (row)
     ), known AS (
