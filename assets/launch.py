@@ -3,9 +3,10 @@
 import uuid
 from pathlib import Path
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, ValidationError
 
 from explain_eval.assets.settings import MAX_CASES, MAX_REPEATS, Section, Settings, with_changes
+from explain_eval.errors import UserError
 from explain_eval.files import replacing
 from explain_eval.warehouse.store import Store
 
@@ -20,23 +21,26 @@ class Selection(Section):
 
 
 class Launch(Section):
-    """No `models` means the baselines. `selection` is laid over the settings, or with `over_last` over the
-    choices that the home was last built with.
-    No `repeats` keeps those of the run that is continued, and means 1 for a new run.
+    """No `models` means the baselines. `selection` is laid over the settings, or with `keep_choices` over
+    the choices that the home was last built with. No `repeats` keeps those of the run that is continued.
 
-    Launches with one `id` are one launch tried again: they share their runs and their caps. Each try
-    is an `execution`.
+    Launches with one `id` share their runs and their caps: a launch and its retries, or the Dagster runs of
+    one command, tick or backfill. `suites` and `models` are those of all of them.
     """
 
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
-    execution: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    suites: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     selection: Selection = Selection()
-    over_last: bool = False
+    keep_choices: bool = False
     repeats: int | None = Field(default=None, ge=1, le=MAX_REPEATS)
     again: bool = False
+    moved: bool = False
     batch: bool = False
     reference: bool = False
+    # Each model has a Dagster run of its own, which asks for its partition alone.
+    by_model: bool = True
+    needs_cap: bool = False
 
 
 class _Remembered(Section):
@@ -54,7 +58,7 @@ def select(store: Store, settings: Settings, suite: str, launch: Launch) -> Sele
     `run --data DIR`. Each of those holds until the setting that it overrode is edited.
     """
     base = _declared(settings, suite)
-    if launch.over_last and (last := _remembered(store).get(suite)):
+    if launch.keep_choices and (last := _remembered(store).get(suite)):
         kept = {
             name: value for name, value in last.chosen if getattr(last.declared, name) == getattr(base, name)
         }
@@ -83,4 +87,9 @@ def _declared(settings: Settings, suite: str) -> Selection:
 
 def _remembered(store: Store) -> dict[str, _Remembered]:
     path = store.home / "selections.json"
-    return _FILE.validate_json(path.read_bytes()) if path.exists() else {}
+    try:
+        return _FILE.validate_json(path.read_bytes()) if path.exists() else {}
+    except ValidationError:
+        raise UserError(
+            f"{path} is damaged. Delete it: it holds only the last choice of data, cases, seed and prompt."
+        ) from None

@@ -17,12 +17,14 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
+from dagster import DagsterInstance
 from playwright.sync_api import sync_playwright
 
-from explain_eval.assets.catalogue import build_catalogue
-from explain_eval.assets.launch import Launch, Selection
+from explain_eval.assets.evaluation import Evaluation
+from explain_eval.assets.launch import Launch
 from explain_eval.assets.settings import Reference, Settings
-from explain_eval.assets.workspace import Workspace
+from explain_eval.pipeline.gate import Gate
+from explain_eval.pipeline.main_job import MainJob
 from explain_eval.warehouse import store
 
 COMMANDS = (
@@ -50,19 +52,15 @@ def command(folder: Path, *arguments: object) -> None:
 
 
 def add_nights(home: Path, data: Path, nights: int) -> None:
-    """Reference runs of a baseline, through the schedule's steps but without Dagster."""
+    """Reference runs of a baseline, with Dagster's history kept in memory."""
     settings = Settings(data=data, reference=Reference(models=("template:faulty",), max_calls=0))
-    catalogue = build_catalogue(settings)
+    suites = settings.suite_names
     # Real nights are a day apart, by when the files that the last one replaced have gone.
     store.RETIRED_SECONDS = 0
     for night in range(nights):
-        launch = Launch(
-            id=f"night-{night}", models=("template:faulty",), selection=Selection(), reference=True
-        )
-        ws = Workspace(home, settings, launch)
-        for step in catalogue.due(ws, settings.suite_names):
-            if step.suite:
-                ws.materialize(step)
+        launch = Launch(id=f"night-{night}", suites=suites, models=("template:faulty",), reference=True)
+        with DagsterInstance.ephemeral() as instance:
+            MainJob(Evaluation(home, settings, launch)).build(None, Gate(), instance)
 
 
 def measure(folder: Path, run: list[object]) -> Iterator[tuple[str, str]]:

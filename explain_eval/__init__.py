@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from explain_eval.checking import check as check
     from explain_eval.errors import UserError as UserError
+    from explain_eval.evaluating import evaluate as evaluate
+    from explain_eval.pipeline.definitions import build_defs as build_defs
+    from explain_eval.pipeline.results import Results as Results
     from explain_eval.scoring.custom.hook import with_check as with_check
     from explain_eval.scoring.suite import Fault as Fault
     from explain_eval.scoring.suite import Finding as Finding
@@ -18,10 +21,13 @@ if TYPE_CHECKING:
     from explain_eval.warehouse.views import connect as connect
 
 _MODULES = {
+    "build_defs": "pipeline.definitions",
     "check": "checking",
     "connect": "warehouse.views",
+    "evaluate": "evaluating",
     "Fault": "scoring.suite",
     "Finding": "scoring.suite",
+    "Results": "pipeline.results",
     "Suite": "scoring.suite",
     "UserError": "errors",
     "Verdict": "scoring.verdicts",

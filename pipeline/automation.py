@@ -2,93 +2,130 @@
 
 import datetime as dt
 import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from explain_eval.assets.catalogue import Catalogue
-from explain_eval.assets.dagster_assets import observe
-from explain_eval.assets.resources import REFERENCE_TAG
-from explain_eval.assets.settings import Settings, load_settings
-from explain_eval.assets.workspace import Workspace
-from explain_eval.errors import UserError
-from explain_eval.pipeline.execution import close_abandoned_runs
-
-EVALUATE = dg.define_asset_job(
-    "evaluate", description="From data to report. Name models in the launchpad; with none it spends nothing."
+from explain_eval.assets.due import Due, due
+from explain_eval.assets.evaluation import Evaluation
+from explain_eval.assets.layout import Layout
+from explain_eval.assets.resources import (
+    PARTITION_TAG,
+    REBUILD_TAG,
+    REFERENCE_TAG,
+    UNDER_WAY,
+    add_partitions,
+    observe,
 )
+from explain_eval.assets.run_choice import model_name
+from explain_eval.assets.runs import stored_runs
+from explain_eval.assets.settings import Settings, load_settings
+from explain_eval.assets.sources import observed
+from explain_eval.assets.versions import CODE, of_model
+from explain_eval.errors import UserError
+from explain_eval.pipeline.execution import close_abandoned_runs, selection
+from explain_eval.scoring.baselines import BASELINES
+from explain_eval.scoring.sets import short_hash
+
 SENSOR_SECONDS = 10
-_REBUILD_TAG = "explain-eval/rebuild"
+# Dagster does not export the class that `define_asset_job` gives.
+Job = Any
 
 
-def source_sensor(home: Path, settings_file: Path | None, catalogue: Catalogue) -> dg.SensorDefinition:
-    """One sensor, and not a condition on each asset: it starts no run to look, and one run to rebuild."""
+def source_sensor(
+    at: Layout,
+    job: Job,
+    assets: Sequence[dg.AssetsDefinition],
+    home: Path,
+    settings_file: Path | None,
+    suites: Sequence[str],
+    status: dg.DefaultSensorStatus,
+) -> dg.SensorDefinition:
+    """One sensor, and not a condition on each asset: it starts no run just to look."""
 
     @dg.sensor(
-        job=EVALUATE, minimum_interval_seconds=SENSOR_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
+        name=at.name("rebuild_on_change"),
+        job=job,
+        minimum_interval_seconds=SENSOR_SECONDS,
+        default_status=status,
     )
-    def rebuild_on_change(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Hashes data files, prompts, settings and the scorer, and rebuilds what depends on a change.
+    def rebuild_on_change(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        """Hashes data files, prompts, settings and the scorer, and rebuilds what is stale.
 
-        Its runs name no model, so they write the baselines and spend nothing.
+        Its runs write the baselines and score stored replies. They never call a model.
         """
         try:
-            ws = Workspace(home, load_settings(settings_file))
+            evaluation = Evaluation(home, load_settings(settings_file))
+            evaluation.recover()
         except UserError as error:
-            return dg.SkipReason(str(error))
-        close_abandoned_runs(context.instance, ws.store)
-        if _is_rebuilding(context):
-            return dg.SkipReason("Waiting for the last rebuild, whose result decides what is due.")
-        seen, errors, due = json.loads(context.cursor or "{}"), [], []
-        for suite in ws.settings.suite_names:
-            sources = catalogue.sources([suite])
-            steps = [step for step in catalogue.steps if step.suite == suite]
-            try:
-                state = [*map(ws.version, sources), *(step.code_version for step in steps)]
-                # Acting on change alone keeps a step that fails from being tried for ever.
-                if state != seen.get(suite):
-                    observe(context.instance, ws, sources)
-                    due += catalogue.due(ws, [suite])
-                    seen[suite] = state
-            except UserError as error:
-                errors.append(str(error))
-        context.update_cursor(json.dumps(seen))
-        if not any(step.suite for step in due):
-            return dg.SkipReason(" ".join(errors) or "Nothing has changed.")
-        return dg.RunRequest(
-            asset_selection=[dg.AssetKey(step.name) for step in dict.fromkeys(due)],
-            tags={_REBUILD_TAG: "true"},
+            raise dg.Failure(str(error)) from None
+        instance = context.instance
+        close_abandoned_runs(instance, evaluation.store)
+        if _is_building(instance, at):
+            return dg.SkipReason("Waiting for the runs under way, whose results decide what is stale.")
+        used = [run.model for run in stored_runs(evaluation.store, suite=suites)]
+        add_partitions(instance, at, [*BASELINES, *evaluation.settings.models, *used])
+        tried, now, requests = json.loads(context.cursor or "[]"), [], []
+        for suite in suites:
+            for each in _rebuilds(evaluation, suite):
+                # A build that fails is tried again only once something has changed.
+                now.append(_attempt(evaluation, suite, each))
+                if now[-1] not in tried:
+                    observe(instance, at, evaluation, [suite])
+                    tags = {REBUILD_TAG: "true", **({PARTITION_TAG: each.model} if each.model else {})}
+                    keys = selection(at, assets, evaluation, each)
+                    requests.append(dg.RunRequest(asset_selection=keys, tags=tags))
+        context.update_cursor(json.dumps(now))
+        return requests or dg.SkipReason(
+            "The last rebuild failed, and nothing has changed since." if now else "Nothing has changed."
         )
 
     return rebuild_on_change
 
 
-def _is_rebuilding(context: dg.SensorEvaluationContext) -> bool:
-    """A run that began over an hour ago is taken to have been lost."""
-    status = dg.DagsterRunStatus
-    under_way = dg.RunsFilter(
-        tags={_REBUILD_TAG: "true"},
-        statuses=[status.QUEUED, status.NOT_STARTED, status.STARTING, status.STARTED],
-        created_after=dt.datetime.now(dt.UTC) - dt.timedelta(hours=1),
-    )
-    return context.instance.get_runs_count(under_way) > 0
+def _rebuilds(evaluation: Evaluation, suite: str) -> list[Due]:
+    versions = evaluation.versions
+    asked = [(suite, name) for name in BASELINES if not versions.is_current(of_model(f"{suite}_calls", name))]
+    runs = due(evaluation, [suite], asked)
+    if runs and runs[0].sets:
+        return runs[:1]  # The other models need the set, so they follow on a later tick.
+    # Each review outdates the report, and is not worth a run.
+    return [each for each in runs if each.assets != ["report"] or not versions.is_stored("report")]
 
 
-def reference_schedule(settings: Settings, catalogue: Catalogue) -> dg.ScheduleDefinition:
+def _attempt(evaluation: Evaluation, suite: str, rebuild: Due) -> str:
+    """A hash of all that the outcome of a rebuild depends on."""
+    names = [CODE, *(source.name for source in observed(suite))]
+    names += [] if rebuild.sets else [of_model(f"{suite}_calls", str(rebuild.model))]
+    state: list[object] = [suite, bool(rebuild.sets) or [rebuild.model, rebuild.assets]]
+    for name in names:
+        try:
+            state.append(evaluation.versions.version(name))
+        except UserError as error:
+            state.append(str(error))
+    return short_hash(state)
+
+
+def _is_building(instance: dg.DagsterInstance, at: Layout) -> bool:
+    """A run that began over an hour ago is waiting for a batch, or was lost."""
+    recent = dg.RunsFilter(statuses=UNDER_WAY, created_after=dt.datetime.now(dt.UTC) - dt.timedelta(hours=1))
+    jobs = at.name("evaluate"), at.name("reference_runs")
+    return any(run.job_name in jobs or PARTITION_TAG in run.tags for run in instance.get_runs(recent))
+
+
+def reference_schedule(at: Layout, job: Job, settings: Settings) -> dg.ScheduleDefinition:
     reference = settings.reference
-    job = dg.define_asset_job(
-        "reference_runs",
-        [step.name for step in catalogue.steps if step.suite in (None, *settings.reference_suites)],
-        description="A fresh run of each reference model on each suite, when its schedule starts it.",
-    )
 
-    def request(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+    def request(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
         tick = context.scheduled_execution_time.astimezone(dt.UTC).strftime("%Y%m%dT%H%M")
-        return dg.RunRequest(run_key=tick, tags={REFERENCE_TAG: tick})
+        for model in dict.fromkeys(model_name(settings, spec) for spec in reference.models):
+            yield dg.RunRequest(run_key=f"{tick}-{model}", tags={REFERENCE_TAG: tick, PARTITION_TAG: model})
 
     try:
         return dg.ScheduleDefinition(
-            name="reference_schedule",
+            name=at.name("reference_schedule"),
             job=job,
             cron_schedule=reference.cron,
             execution_timezone=reference.time_zone,

@@ -11,10 +11,6 @@ retention:
 run_monitoring:
   enabled: true
   max_runtime_seconds: 604800
-# Steps report through Dagster's event log. Capturing their output as well would hide `run`'s progress.
-compute_logs:
-  module: dagster._core.storage.noop_compute_log_manager
-  class: NoOpComputeLogManager
 # The UI still gets every event. This keeps them out of the terminal that runs it.
 python_logs:
   python_log_level: INFO

@@ -1,14 +1,16 @@
 """What a launch would send and cost, as `--dry-run` and the question before spending show it."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TextIO
 
-from explain_eval.assets.runs import Plan, Run
-from explain_eval.assets.steps.calls import batch_folder
-from explain_eval.assets.workspace import Workspace
+from explain_eval.assets.evaluation import Evaluation
+from explain_eval.assets.paid_calls import to_pay_for
+from explain_eval.assets.run_choice import ChosenRun
+from explain_eval.assets.runs import Run
+from explain_eval.errors import UserError
 from explain_eval.pipeline.terminal import print_table
-from explain_eval.providers.batch_state import not_in, pending_batches
 from explain_eval.providers.cost import Estimate, estimate
 
 
@@ -22,11 +24,11 @@ class Quote:
         return {name: getattr(self.run, name) for name in names} | asdict(self.estimate)
 
 
-def quote(ws: Workspace, plan: Plan) -> Quote:
-    if plan.model is None:
-        return Quote(plan.run, Estimate(0, 0, 0, 0, 0.0, 0.0))
-    jobs = not_in(pending_batches(batch_folder(ws.store, plan.run)), plan.owed(ws.store))
-    return Quote(plan.run, estimate(plan.model, jobs, ws.launch.batch))
+def quote(evaluation: Evaluation, chosen: ChosenRun) -> Quote:
+    if chosen.model is None:
+        return Quote(chosen.run, Estimate(0, 0, 0, 0, 0.0, 0.0))
+    jobs = to_pay_for(evaluation.store, chosen.run.series_id, chosen.jobs)
+    return Quote(chosen.run, estimate(chosen.model, jobs, evaluation.launch.batch))
 
 
 def print_quotes(quotes: Sequence[Quote], file: TextIO) -> None:
@@ -35,6 +37,21 @@ def print_quotes(quotes: Sequence[Quote], file: TextIO) -> None:
         rows.append(["total", "", *_cells([each.estimate for each in quotes])])
     print_table(["suite", "model", "calls", "bytes", "tokens", "cost", "at most"], rows, range(2, 7), file)
     print("Tokens and cost are estimates. 'at most' is if every reply reached request.max_tokens.", file=file)
+
+
+def confirm_at_terminal(quotes: Sequence[Quote]) -> None:
+    print_quotes(quotes, sys.stderr)
+    print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise UserError("Not confirmed, so nothing was asked or spent. --yes skips this question.")
+
+
+def refuse_unconfirmed(quotes: Sequence[Quote]) -> None:
+    calls, _, _, cost, _ = _cells([each.estimate for each in quotes])
+    raise UserError(
+        f"This would make {calls} calls (estimated cost: {cost}), so nothing was asked or spent. "
+        "Confirm it with --yes, or cap it with --max-cost or --max-calls."
+    )
 
 
 def _cells(estimates: Sequence[Estimate]) -> list[str]:

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from explain_eval.assets.workspace import Progress
+from explain_eval.assets.evaluation import Progress
 from explain_eval.pipeline.terminal import note, printable
 
 _BAR_WIDTH = 20

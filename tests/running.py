@@ -1,13 +1,14 @@
-"""Two ways for a test to fill a home: the real command, or its steps in this process, which is quicker."""
+"""Two ways for a test to fill a home: the real command, or the same job in this process, which is quicker."""
 
 import os
 import subprocess
 import sys
 
-from explain_eval.assets.catalogue import build_catalogue
+from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.launch import Launch, Selection
 from explain_eval.assets.settings import Settings
-from explain_eval.assets.workspace import Workspace
+from explain_eval.pipeline.gate import Gate
+from explain_eval.pipeline.main_job import MainJob
 from explain_eval.warehouse.views import connect
 
 COMMAND = [sys.executable, "-P", "-m", "explain_eval.pipeline.cli"]
@@ -25,11 +26,19 @@ def cli(*arguments, cwd, env=None, input=""):
     )
 
 
-def evaluate(home, suites=("dispatch",), settings=None, selection=None, report=False, **launch):
-    """Materialise what is due, without Dagster. Returns each step's result by name."""
-    ws = Workspace(home, settings or Settings(), Launch(selection=Selection(**selection or {}), **launch))
-    due = build_catalogue(ws.settings).due(ws, suites)
-    return {step.name: ws.materialize(step) for step in due if step.suite or report}
+def evaluate(home, suites=("dispatch",), settings=None, selection=None, report=True, **launch):
+    """Do what `run --yes` does, with Dagster's history in memory. Returns the assets that were built anew."""
+    import dagster as dg
+
+    launch = Launch(suites=suites, selection=Selection(**selection or {}), **launch)
+    with dg.DagsterInstance.ephemeral() as instance:
+        MainJob(Evaluation(home, settings or Settings(), launch)).build(None, Gate(), instance)
+        events = [
+            entry.asset_materialization
+            for run in instance.get_runs(ascending=True)
+            for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+        ]
+    return list(dict.fromkeys(each.asset_key.path[-1] for each in events if each.metadata["rebuilt"].value))
 
 
 def query(home, sql, *parameters):

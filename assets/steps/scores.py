@@ -1,18 +1,17 @@
-"""For any suite: the calls that carried a run's requests become scores and findings."""
+"""For any suite: the calls that carried a run's requests become scores and findings, and then statistics."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
-from explain_eval.assets.graph import Fact, Output, Source, Step, code_hash
+from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.parallel import chunks, spread
-from explain_eval.assets.runs import Run, requests_of, stored_runs
+from explain_eval.assets.runs import Run, answers_by_series, requests_of, stored_runs
 from explain_eval.assets.settings import BUILT_IN_SUITES
 from explain_eval.assets.steps.score_rows import Row, score_rows
 from explain_eval.assets.steps.sets import read_set
-from explain_eval.assets.steps.sets import set_hash as current_hash
-from explain_eval.assets.workspace import Workspace
+from explain_eval.assets.versions import Built, Stored, code_version
 from explain_eval.scoring.sets import short_hash
 from explain_eval.scoring.suite import Snapshot
 from explain_eval.warehouse.store import Store, Write
@@ -20,99 +19,100 @@ from explain_eval.warehouse.tables.calls import CALLS
 from explain_eval.warehouse.tables.results import FINDINGS, PROGRESS, SCORES
 from explain_eval.warehouse.tables.sets import SET_CASES, SETS
 
-_CODE = ("assets/steps/score*.py",)
 _CHUNK = 250
 _SORTED = 5_000
+_RUN_COLUMNS = ("run_id", "suite", "model", "set_hash")
 _CALL_COLUMNS = (
     *("call_id", "series_id", "case_id", "repeat", "request_hash", "answered"),
     *("provider_outcome", "raw_reply", "latency_ms", "answered_by", "cost_usd"),
 )
 
 
-def scores_step(suite: str, prompts: Step, calls: Step, self_test: Step, scorer: Source) -> Step:
-    def build(ws: Workspace) -> Output:
-        with ws.store.lock(f"results-{suite}"):
-            bases = _bases(ws, suite, prompts)
-            if runs := outdated(ws.store, "scores", bases):
-                _score(ws, suite, {run: bases[run] for run in runs})
-        facts: dict[str, Fact] = {"runs_scored": len(runs), "scorer_version": ws.suite(suite).version}
-        return Output(facts=facts, version=short_hash(list(bases.values())))
+def update_scores(evaluation: Evaluation, suite: str, model: str, prompts: Stored) -> Built:
+    """Score those of a model's runs that have new replies or a new scorer. The others keep their rows."""
+    store, version = evaluation.store, evaluation.suite(suite).version
+    with store.lock(f"scores-{short_hash([suite, model])}"):
+        runs = _scorable(store, suite, model, prompts)
+        answers, done = answers_by_series(store, runs), run_versions(store, "scores")
 
-    return Step(
-        name=f"{suite}_scores",
-        group=f"{suite}_evaluation",
-        doc="Each reply's verdict, check by check, and each wrong claim with the true value.",
-        deps=(calls, self_test, scorer),
-        code=_CODE,
-        tables=(SCORES, FINDINGS),
-        build=build,
-        suite=suite,
-        due=lambda ws: bool(outdated(ws.store, "scores", _bases(ws, suite, prompts))),
-    )
+        def run_version(run: Run, complete: bool) -> str:
+            # A complete run's replies never change, whatever else its series is asked.
+            return short_hash([code_version(), version, run.repeats, complete or str(answers[run.series_id])])
+
+        stale = [
+            run
+            for run in runs
+            if done.get(run.run_id) not in (run_version(run, True), run_version(run, False))
+        ]
+        if stale:
+            wanted = _replies_wanted(store, suite, stale)
+            scores, findings = _score(evaluation, suite, stale, sum(wanted.values()))
+            graded = {each["values"]: each["counts"] for each in scores["run_id"].value_counts().to_pylist()}
+            versions = {run.run_id: run_version(run, graded.get(run.run_id) == wanted[run]) for run in stale}
+            these = {"run_id": list(versions)}
+            store.commit(
+                Write(SCORES, scores, where=these),
+                Write(FINDINGS, findings, where=these),
+                _versions_write("scores", versions),
+            )
+    return Built(facts={"runs_scored": len(stale), "scorer_version": version})
 
 
-def recorded_bases(store: Store, step: str) -> dict[str, str]:
+def update_figures(evaluation: Evaluation, suite: str, model: str) -> Built:
+    """Work out the statistics of those of a model's runs whose scores have changed."""
+    from explain_eval.warehouse.figures import update_statistics
+
+    store = evaluation.store
+    with store.lock(f"scores-{short_hash([suite, model])}"):
+        scored, done = run_versions(store, "scores"), run_versions(store, "statistics")
+        runs = [run.run_id for run in stored_runs(store, suite=suite, model=model) if run.run_id in scored]
+        versions = {run_id: short_hash([code_version(), scored[run_id]]) for run_id in runs}
+        if stale := {run_id: version for run_id, version in versions.items() if done.get(run_id) != version}:
+            update_statistics(store, list(stale), evaluation.suite(suite).combined)
+            store.commit(_versions_write("statistics", stale))
+    return Built(facts={"runs_updated": len(stale)})
+
+
+def run_versions(store: Store, step: str) -> dict[str, str]:
+    """For each run, a hash of what its stored rows were computed from."""
     return {row["run_id"]: row["basis"] for row in store.read(PROGRESS, step=step).to_pylist()}
 
 
-def outdated(store: Store, step: str, bases: Mapping[Run, str]) -> list[Run]:
-    """The runs whose rows from `step` were computed from something other than `bases`."""
-    recorded = recorded_bases(store, step)
-    return [run for run, basis in bases.items() if recorded.get(run.run_id) != basis]
+def _versions_write(step: str, versions: Mapping[str, str]) -> Write:
+    rows = PROGRESS.of({"run_id": run_id, "step": step, "basis": each} for run_id, each in versions.items())
+    return Write(PROGRESS, rows, where={"step": [step], "run_id": list(versions)})
 
 
-def progress_write(step: str, bases: Mapping[Run, str]) -> Write:
-    rows = PROGRESS.of({"run_id": run.run_id, "step": step, "basis": basis} for run, basis in bases.items())
-    return Write(PROGRESS, rows, where={"step": [step], "run_id": [run.run_id for run in bases]})
-
-
-def _scorable_sets(ws: Workspace, suite: str, prompts: Step) -> list[str]:
-    """The sets that today's scorer understands. Runs on the others keep the scores that they have.
+def _scorable(store: Store, suite: str, model: str, prompts: Stored) -> list[Run]:
+    """The runs that today's scorer understands. The others keep the scores that they have.
 
     A user's checks are written for today's snapshots, and may fail on those of another shape.
     """
-    columns = ["set_hash", "reply_schema", "snapshots_hash"]
-    [today] = ws.read(prompts, SETS, suite=suite, set_hash=current_hash(ws, prompts)).to_pylist()
-    return [
+    runs = stored_runs(store, suite=suite, model=model)
+    [today] = prompts.read(SETS, suite=suite, set_hash=prompts.facts["set_hash"]).to_pylist()
+    understood = {
         row["set_hash"]
-        for row in ws.store.read(SETS, columns, suite=suite).to_pylist()
+        for row in store.read(SETS, ["set_hash", "reply_schema", "snapshots_hash"], suite=suite).to_pylist()
         if row["reply_schema"] == today["reply_schema"]
         and (suite in BUILT_IN_SUITES or row["snapshots_hash"] == today["snapshots_hash"])
-    ]
+    }
+    return [run for run in runs if run.set_hash in understood]
 
 
-def _bases(ws: Workspace, suite: str, prompts: Step) -> dict[Run, str]:
-    """What each run's scores depend on. Calls are only ever added, so counts stand for them."""
-    runs = stored_runs(ws.store, suite=suite, set_hash=_scorable_sets(ws, suite, prompts))
-    calls = ws.store.read(CALLS, ["series_id", "request_hash", "answered"], suite=suite)
-    answers = Counter(zip(*calls.filter(calls["answered"]).select([0, 1]).to_pydict().values(), strict=True))
-    requests = requests_of(ws.store, [run.run_id for run in runs])
-    code = [ws.suite(suite).version, code_hash(_CODE)]
-    bases = {}
-    for run in runs:
-        asked = [(request, answers[run.series_id, request]) for request in requests[run.run_id].values()]
-        bases[run] = short_hash([code, run.run_id, run.repeats, asked])
-    return bases
+def _replies_wanted(store: Store, suite: str, runs: Sequence[Run]) -> dict[Run, int]:
+    sizes = dict(zip(*store.read(SETS, ["set_hash", "cases"], suite=suite).to_pydict().values(), strict=True))
+    return {run: run.repeats * sizes[run.set_hash] for run in runs}
 
 
-def _score(ws: Workspace, suite: str, bases: Mapping[Run, str]) -> None:
-    scores, findings = [SCORES.of([])], [FINDINGS.of([])]
-    sizes = dict(
-        zip(*ws.store.read(SETS, ["set_hash", "cases"], suite=suite).to_pydict().values(), strict=True)
-    )
-    done, total = 0, sum(run.repeats * sizes[run.set_hash] for run in bases)
-    work = chunks(_answers_with_snapshots(ws.store, suite, list(bases)), _CHUNK)
-    for scored, found in spread(score_rows, work, ws.suite(suite), ws.settings, total):
+def _score(evaluation: Evaluation, suite: str, runs: Sequence[Run], total: int) -> tuple[pa.Table, pa.Table]:
+    scores, findings, done = [SCORES.of([])], [FINDINGS.of([])], 0
+    work = chunks(_answers_with_snapshots(evaluation.store, suite, runs), _CHUNK)
+    for scored, found in spread(score_rows, work, evaluation.suite(suite), evaluation.settings, total):
         scores.append(SCORES.of(scored))
         findings.append(FINDINGS.of(found))
         done += len(scored)
-        ws.progress.count(f"Scoring {suite}", done, total)
-    these = {"run_id": [run.run_id for run in bases]}
-    ws.store.commit(
-        Write(SCORES, pa.concat_tables(scores), where=these),
-        Write(FINDINGS, pa.concat_tables(findings), where=these),
-        progress_write("scores", bases),
-    )
+        evaluation.progress.count(f"Scoring {suite}", done, total)
+    return pa.concat_tables(scores), pa.concat_tables(findings)
 
 
 def _answers_with_snapshots(store: Store, suite: str, runs: Sequence[Run]) -> Iterator[tuple[Row, Snapshot]]:
@@ -128,15 +128,16 @@ def _answers_with_snapshots(store: Store, suite: str, runs: Sequence[Run]) -> It
 def _answers(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
     """Each run's first answer for each case and repeat, with the run's own columns."""
     requests = requests_of(store, [run.run_id for run in runs])
-    # A series has one run on a set.
-    by_series = {run.series_id: run for run in runs}
+    by_series = defaultdict(list)
+    for run in runs:
+        by_series[run.series_id].append(run)
     seen = set()
     hashes = list({request for by_case in requests.values() for request in by_case.values()})
     for batch in store.scan(CALLS, _CALL_COLUMNS, series_id=list(by_series), request_hash=hashes):
-        for call in batch.to_pylist():
-            run = by_series[call["series_id"]]
-            slot = (run.run_id, call["case_id"], call["repeat"])
-            wanted = requests[run.run_id].get(call["case_id"]) == call["request_hash"]
-            if call["answered"] and wanted and call["repeat"] <= run.repeats and slot not in seen:
-                seen.add(slot)
-                yield call | {name: getattr(run, name) for name in ("run_id", "suite", "model", "set_hash")}
+        for call in batch.filter(batch["answered"]).to_pylist():
+            for run in by_series[call["series_id"]]:
+                slot = (run.run_id, call["case_id"], call["repeat"])
+                wanted = requests[run.run_id].get(call["case_id"]) == call["request_hash"]
+                if wanted and call["repeat"] <= run.repeats and slot not in seen:
+                    seen.add(slot)
+                    yield call | {name: getattr(run, name) for name in _RUN_COLUMNS}

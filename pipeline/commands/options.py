@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -33,3 +34,10 @@ SettingsOption = Annotated[
         help="Settings file. By default explain-eval.toml, if there is one here.",
     ),
 ]
+
+
+def home_and_settings(home: str | Path | None, settings: str | Path | None) -> tuple[Path, Path | None]:
+    """The defaults of the two options above, for callers in Python."""
+    home = home or os.environ.get("EXPLAIN_EVAL_HOME") or DEFAULT_HOME
+    settings = settings or os.environ.get("EXPLAIN_EVAL_SETTINGS")
+    return Path(home).expanduser().resolve(), Path(settings).expanduser().resolve() if settings else None

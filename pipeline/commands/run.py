@@ -1,12 +1,24 @@
 """`explain-eval run`."""
 
+import json
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
-from explain_eval.pipeline.gate import AcrossPromptsOption, BaselineOption, Gate, JsonOption, MinRateOption
+from explain_eval.pipeline.gate import (
+    AcrossPromptsOption,
+    BaselineOption,
+    Gate,
+    JsonOption,
+    JunitOption,
+    MarkdownOption,
+    MaxDropOption,
+    MinRateOption,
+)
 
 
 def run(
@@ -31,15 +43,21 @@ def run(
     seed: Annotated[int | None, typer.Option(metavar="S", help="Seed of that draw.")] = None,
     repeats: Annotated[
         int | None,
-        typer.Option(metavar="K", help="Ask each case K times. By default 1, or as the run was begun."),
+        typer.Option(metavar="K", help="Ask each case K times. A new run asks once by default."),
     ] = None,
     prompt: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own system prompt, for one --suite.")
     ] = None,
     again: Annotated[
-        bool, typer.Option("--again", help="Begin a new run though the last is finished.")
+        bool, typer.Option("--again", help="Begin new runs, and ask for every reply again.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
+    moved: Annotated[
+        bool, typer.Option("--moved", help="The server has only changed its address, so keep its replies.")
+    ] = False,
+    yes: Annotated[
+        bool,
+        typer.Option("--yes", "-y", help="Spend without asking. Outside a terminal, give this or a cap."),
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the calls, tokens and cost; change and spend nothing.")
     ] = False,
@@ -54,8 +72,11 @@ def run(
     ] = None,
     min_rate: MinRateOption = None,
     baseline: BaselineOption = None,
+    max_drop: MaxDropOption = None,
     across_prompts: AcrossPromptsOption = False,
     as_json: JsonOption = False,
+    markdown: MarkdownOption = None,
+    junit: JunitOption = None,
     home: HomeOption = DEFAULT_HOME,
     settings_file: SettingsOption = None,
 ) -> None:
@@ -64,47 +85,55 @@ def run(
     An unfinished run continues, and a finished one is left alone. Exits 0 when done, 1 when the gate
     failed, 2 on an error, and 3 when some replies could not be graded.
     """
-    from explain_eval.assets.launch import Launch
-    from explain_eval.assets.settings import load_settings, validated, with_changes
-    from explain_eval.assets.workspace import Workspace
-    from explain_eval.errors import UserError
-    from explain_eval.pipeline.main_job import MainJob
+    from explain_eval.pipeline.estimates import confirm_at_terminal, print_quotes, refuse_unconfirmed
+    from explain_eval.pipeline.main_job import MainJob, from_options
+    from explain_eval.pipeline.next_steps import print_next_steps
     from explain_eval.pipeline.progress import TerminalProgress
+    from explain_eval.pipeline.summary_files import clear_files, write_files
+    from explain_eval.pipeline.summary_text import print_summary
 
-    gate, settings, place = Gate(min_rate, baseline), load_settings(settings_file), "In the options"
-    suites = list(dict.fromkeys(suite or settings.suite_names))
-    if prompt and len(suites) > 1:
-        raise UserError("--prompt is the prompt of one suite. Say which with --suite.")
-    if seed is not None and cases is None and settings.cases is None:
-        raise UserError("--seed picks a drawn set, and the reference sets are fixed. Add --cases N.")
-    limits = with_changes(
-        settings.limits,
-        place,
+    gate, progress = Gate(min_rate, baseline, max_drop), TerminalProgress()
+    if not dry_run:
+        clear_files(markdown, junit)
+    evaluation = from_options(
+        home,
+        settings_file,
+        progress,
+        suites=suite,
+        models=model or (),
+        data=data,
+        cases=cases,
+        seed=seed,
+        prompt=prompt,
+        repeats=repeats,
+        again=again,
+        moved=moved,
+        batch=batch,
         concurrency=concurrency,
         retries=retries,
         max_calls=max_calls,
         max_cost_usd=max_cost,
     )
-    selection = {
-        "data": data and data.resolve(),
-        "cases": cases,
-        "seed": seed,
-        "prompt": prompt and prompt.resolve(),
-    }
-    asked = {
-        "models": model or (),
-        "selection": selection,
-        "repeats": repeats,
-        "again": again,
-        "batch": batch,
-    }
-    progress = TerminalProgress()
-    ws = Workspace(
-        home, settings.model_copy(update={"limits": limits}), validated(Launch, asked, place), progress
-    )
-    job = MainJob(ws, suites, gate, across_prompts)
+    job = MainJob(evaluation)
+    if dry_run:
+        quotes = job.quotes()
+        if as_json:
+            print(json.dumps({"dry_run": [each.as_json() for each in quotes]}, indent=2))
+        else:
+            print_quotes(quotes, sys.stdout)
+        return
+    confirm = confirm_at_terminal if os.isatty(0) else None if evaluation.capped else refuse_unconfirmed
     try:
-        raise typer.Exit(job.rehearse(as_json) if dry_run else job.run(yes, as_json))
+        results = job.run(None if yes else confirm, gate, across_prompts, with_cases=bool(markdown or junit))
     except KeyboardInterrupt:
-        progress.say("Interrupted. Every reply so far is kept, and the same command continues.")
+        command = "the same command without --again" if again else "the same command"
+        progress.say(f"Interrupted. Every reply so far is kept, and {command} continues.")
         raise
+    write_files(results.summary, markdown, junit)
+    if as_json:
+        print(json.dumps(results.as_json(), indent=2))
+    else:
+        progress.say("")
+        print_summary(results.summary)
+        print_next_steps(evaluation, results)
+    raise typer.Exit(results.exit_code)

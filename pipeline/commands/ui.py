@@ -21,19 +21,20 @@ def ui(
     """Start the Dagster UI and its daemon, on the same results and history as `run`."""
     from explain_eval.assets.settings import load_settings
     from explain_eval.errors import UserError
-    from explain_eval.pipeline.definitions import build_defs
+    from explain_eval.pipeline.definitions import code_location
     from explain_eval.pipeline.executors import require_services
-    from explain_eval.pipeline.instance import dagster_home
+    from explain_eval.pipeline.instance import dagster_home, open_instance
     from explain_eval.pipeline.terminal import note
 
     # Mistakes in the settings are easier to read here than in a code location's stack trace.
-    build_defs(home, settings_file)
+    code_location(home, settings_file)
     if workers := load_settings(settings_file).workers:
         require_services(workers)
     try:
         socket.create_server((_HOST, port)).close()
     except OSError:
         raise UserError(f"Port {port} is in use. Stop what is on it, or give another with --port.") from None
+    open_instance(home, workers).dispose()
     instance = dagster_home(home, workers)
     environment = os.environ | {
         "DAGSTER_HOME": str(instance),

@@ -4,13 +4,10 @@ import os
 import pytest
 
 from explain_eval.assets import parallel
-from explain_eval.assets.catalogue import build_catalogue
-from explain_eval.assets.launch import Launch
+from explain_eval.assets.evaluation import Evaluation, Progress
 from explain_eval.assets.settings import Settings, load_settings
-from explain_eval.assets.workspace import CheckFailed, Progress, Workspace
+from explain_eval.assets.steps import dispatch
 from explain_eval.errors import UserError
-from explain_eval.pipeline.gate import Gate
-from explain_eval.pipeline.summary import summarise
 from explain_eval.scoring.dispatch import suite as dispatch_suite
 from explain_eval.scoring.suite import Judgement
 from explain_eval.solvers import checks
@@ -31,8 +28,8 @@ def prices(tmp_path):
 def run(tmp_path, prices, model_server):
     def run(models=MODEL, settings=None, cases=8, prompt=None, **launch):
         selection = {"data": tmp_path / "data", "cases": cases, "prompt": prompt}
-        results = evaluate(tmp_path / "home", settings=settings, selection=selection, models=models, **launch)
-        return [name for name, result in results.items() if result.rebuilt]
+        built = evaluate(tmp_path / "home", settings=settings, selection=selection, models=models, **launch)
+        return [name for name in built if name != "report"]
 
     return run
 
@@ -130,13 +127,10 @@ def test_a_scorer_that_misses_a_fault_blocks_calls_in_this_launch_and_the_next(
     run(models=("template",))
     with monkeypatch.context() as patch:
         use_scorer(patch, version="blind", judge=lambda reply, snapshot: Judgement())
-        with pytest.raises(CheckFailed, match="scorer_self_test"):
+        with pytest.raises(UserError, match="scorer_self_test"):
             run()
-        calls_alone = build_catalogue(Settings()).step("dispatch_calls")
-        with pytest.raises(CheckFailed):
-            Workspace(tmp_path / "home", Settings(), Launch(models=MODEL, over_last=True)).materialize(
-                calls_alone
-            )
+        with pytest.raises(UserError, match="scorer_self_test"):
+            run()
         assert ask("SELECT check_name FROM checks WHERE NOT passed") == [("scorer_self_test",)]
     assert model_server.calls == []
     run()
@@ -153,7 +147,7 @@ def test_a_failed_data_check_blocks_calls_and_keeps_the_earlier_tables(
     raise_prices(prices, "2024/03/20")
     monkeypatch.setattr(checks, check, lambda *_: ["it is wrong"])
     for _ in range(2):
-        with pytest.raises(CheckFailed, match="it is wrong"):
+        with pytest.raises(UserError, match="it is wrong"):
             run()
     assert model_server.calls == []
     assert ask("SELECT sum(revenue) FROM daily_revenues") == before
@@ -162,9 +156,9 @@ def test_a_failed_data_check_blocks_calls_and_keeps_the_earlier_tables(
 
 def test_a_launch_with_no_choices_keeps_the_last_until_the_setting_is_edited(run, tmp_path):
     run()
-    kept = Workspace(tmp_path / "home", Settings()).selection("dispatch")
+    kept = Evaluation(tmp_path / "home", Settings()).selection("dispatch")
     assert (kept.data, kept.cases) == (tmp_path / "data", 8)
-    edited = Workspace(tmp_path / "home", Settings(cases=12)).selection("dispatch")
+    edited = Evaluation(tmp_path / "home", Settings(cases=12)).selection("dispatch")
     assert (edited.data, edited.cases) == (tmp_path / "data", 12)
 
 
@@ -224,14 +218,6 @@ def test_a_batch_collected_after_the_prompt_changed_is_filed_under_its_own_run(
     assert ask("SELECT DISTINCT stale FROM calls WHERE batch_id IS NOT NULL") == [(False,)]
 
 
-def test_a_mistyped_model_does_not_hold_up_the_gate_for_ever(run, tmp_path, model_server):
-    run()
-    model_server.script(error(404, code="model_not_found"))
-    run(models=("openai:typo",))
-    assert summarise(tmp_path / "home", gate=Gate(min_rate=0.1)).exit_code == 0
-    assert summarise(tmp_path / "home", ["openai:typo"], Gate(min_rate=0.1)).exit_code == 3
-
-
 @pytest.mark.parametrize(("old", "new"), [('"lines"', '"items"'), ('"charges"', '"details"')])
 def test_reshaping_ones_own_suite_leaves_its_earlier_scores_alone(tmp_path, old, new):
     assert cli("init", cwd=tmp_path).returncode == 0
@@ -247,20 +233,10 @@ def test_reshaping_ones_own_suite_leaves_its_earlier_scores_alone(tmp_path, old,
     assert query(home, "SELECT pass_rate FROM runs WHERE model = 'template' AND NOT stale") == [(1.0,)]
 
 
-def test_a_file_edited_between_hashing_and_reading_is_not_stored_under_the_old_hash(tmp_path, prices):
-    ws = Workspace(tmp_path / "home", Settings(data=tmp_path / "data"))
-    step = build_catalogue(ws.settings).step("prices")
-    assert not ws.is_current(step)
-    raise_prices(prices, "2024/03/20")
+def test_a_file_edited_while_it_is_read_is_not_stored_under_the_old_hash(run, prices, monkeypatch):
+    read = dispatch.read_prices
+    monkeypatch.setattr(
+        dispatch, "read_prices", lambda *both: raise_prices(prices, "2024/03/20") or read(*both)
+    )
     with pytest.raises(UserError, match="changed while"):
-        ws.materialize(step)
-
-
-def test_repeating_again_for_one_unfinished_run_does_not_buy_the_others_anew(run, model_server):
-    both = ("openai:m", "openai:stuck")
-    usual = model_server.respond
-    model_server.respond = lambda call: error(400) if call.body["model"] == "stuck" else usual(call)
-    run(models=both, cases=2)
-    for _ in range(3):
-        run(models=both, cases=2, again=True)
-    assert sum(call.body["model"] == "m" for call in model_server.calls) == 4
+        run()

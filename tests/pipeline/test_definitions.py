@@ -35,32 +35,36 @@ class Project:
     def __init__(self, folder, instance):
         self.home, self.settings, self.instance = folder / "home", folder / "explain-eval.toml", instance
         self.prices = write_prices(folder / "data")
-        self.cursor = None
+        self.cursor, self.suites = None, ["dispatch"]
         self.configure("")
 
     def configure(self, text):
         self.settings.write_text(f'data = "data"\ncases = 12\n{text}')
-        self.defs = build_defs(self.home, self.settings)
+        self.defs = build_defs(self.suites, home=self.home, settings=self.settings)
 
     def launch(self, job="evaluate", selection=None, tags=None, **config):
-        keys = self.defs.resolve_asset_graph().materializable_asset_keys
-        dispatch = [key for key in keys if key.path[0].startswith(("prices", "daily", "dispatch"))]
         return self.defs.resolve_job_def(job).execute_in_process(
             {"resources": {"evaluation": {"config": config}}},
             instance=self.instance,
-            asset_selection=selection or dispatch,
+            asset_selection=selection,
             tags=tags,
             raise_on_error=False,
         )
 
     def sense(self):
-        """One tick of the sensor. Returns the assets that it had rebuilt."""
+        """Ticks of the sensor until it asks for nothing. Returns the assets that it had rebuilt."""
+        names = []
+        while requests := self.tick().run_requests:
+            for request in requests:
+                self.last = self.launch(selection=request.asset_selection, tags=request.tags)
+                names += [key.path[0] for key in request.asset_selection]
+        return list(dict.fromkeys(names))
+
+    def tick(self):
         context = dg.build_sensor_context(instance=self.instance, cursor=self.cursor, definitions=self.defs)
         tick = self.defs.resolve_sensor_def("rebuild_on_change").evaluate_tick(context)
         self.cursor = tick.cursor
-        keys = [key for request in tick.run_requests or () for key in request.asset_selection]
-        assert not keys or self.launch(selection=keys).success
-        return [key.path[0] for key in keys]
+        return tick
 
     def night(self, day):
         when = dt.datetime(2030, 1, day, 1, 30, tzinfo=dt.UTC)
@@ -97,6 +101,7 @@ def alerts(monkeypatch):
 
 
 def test_the_assets_checks_and_automation_are_these(project):
+    project.suites = None
     project.configure(REFERENCE.format(cap=1))
     dg.Definitions.validate_loadable(project.defs)
     graph = project.defs.resolve_asset_graph()
@@ -148,7 +153,7 @@ def test_launching_twice_bills_once_and_shows_useful_metadata(project, model_ser
         project.home, "SELECT set_hash FROM runs"
     )
     figures = two["dispatch_statistics"].metadata
-    assert "ci_low" in figures["latest_runs"].value
+    assert figures["result"].value.startswith("12 of 12 passed: 100.0% (95% interval 75.8%")
     assert figures["cost_usd"].value > 0
 
 
@@ -179,13 +184,13 @@ def test_the_sensor_rebuilds_what_depends_on_a_change_and_spends_nothing(project
     project.sense()
     project.prices.touch()
     assert project.sense() == []
-    later = [f"dispatch_{name}" for name in (*SHARED, "reference_history")] + ["report"]
+    later = {f"dispatch_{name}" for name in (*SHARED, "reference_history")} | {"report"}
 
     (project.settings.parent / "mine.md").write_text("Explain it.")
     project.settings.write_text(project.settings.read_text() + '[prompts]\ndispatch = "mine.md"\n')
-    assert project.sense() == later
+    assert set(project.sense()) == later
     raise_prices(project.prices, "2024/03/20")
-    assert project.sense() == ["prices", "daily_schedules", "dispatch_snapshots", *later]
+    assert set(project.sense()) == {"prices", "daily_schedules", "dispatch_snapshots", *later}
     assert project.sense() == []
     assert query(project.home, "SELECT stale FROM runs WHERE NOT rule_written") == [(True,)]
     assert len(model_server.calls) == 12

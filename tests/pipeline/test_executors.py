@@ -7,7 +7,7 @@ import pytest
 
 from explain_eval.errors import UserError
 from explain_eval.pipeline.commands.worker import worker
-from explain_eval.pipeline.definitions import build_defs
+from explain_eval.pipeline.definitions import code_location
 
 pytest.importorskip("dagster_celery")
 
@@ -43,7 +43,7 @@ def refusal(settings_file):
 
 
 def test_the_sensors_and_the_schedules_jobs_go_to_the_workers(settings_file):
-    defs = build_defs(settings_file.parent, settings_file)
+    defs = code_location(settings_file.parent, settings_file)
     for job in ("evaluate", "reference_runs"):
         assert defs.resolve_job_def(job).executor_def.name == "celery"
 

@@ -14,11 +14,6 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
-from explain_eval.assets.launch import Launch, Selection
-from explain_eval.assets.settings import Settings
-from explain_eval.assets.workspace import Workspace
-from explain_eval.pipeline.gate import Gate
-from explain_eval.pipeline.main_job import MainJob
 from tests.loopback import Reply
 from tests.own_data import write_prices
 from tests.running import COMMAND, cli, evaluate, query
@@ -67,7 +62,7 @@ def test_a_newcomer_gets_rates_a_comparison_and_next_steps(first_run):
 def test_the_run_is_in_dagsters_history_with_telemetry_off(first_run):
     with dg.DagsterInstance.from_config(str(first_run[0] / "results" / "dagster")) as instance:
         assert not instance.telemetry_enabled
-        assert [run.is_success for run in instance.get_runs()] == [True]
+        assert [run.is_success for run in instance.get_runs()] == [True, True]
         assert dg.AssetKey("report") in instance.get_asset_keys()
 
 
@@ -137,7 +132,7 @@ def test_sql_prints_tables_csv_and_short_errors(first_run):
         (["--suite", "dispach"], "", "no suite 'dispach'"),
         (["--repeats", "0"], "", "repeats"),
         (["--home", "a[1]"], "", "cannot hold ["),
-        (["--model", "template", "--baseline", "template"], "", "no other run"),
+        (["--model", "template", "--baseline", "template"], "", "no other dispatch run"),
         (["--baseline", "nobody"], "", "--baseline nobody"),
     ],
 )
@@ -214,28 +209,13 @@ def test_a_killed_commands_dagster_run_is_closed_by_the_next(tmp_path, model_ser
     model_server.respond = lambda call: Reply(delay_s=60)
     arguments = ["run", "--suite", "search", "--cases", "2"]
     with subprocess.Popen(
-        [*COMMAND, *arguments, "--model", "openai:m"], cwd=tmp_path, stdin=subprocess.DEVNULL
+        [*COMMAND, *arguments, "--model", "openai:m", "--yes"], cwd=tmp_path, stdin=subprocess.DEVNULL
     ) as first:
         wait_for(lambda: model_server.calls)
         first.kill()
     assert cli(*arguments, cwd=tmp_path).returncode == 0
     with dg.DagsterInstance.from_config(str(tmp_path / "results" / "dagster")) as instance:
-        assert [run.status.value for run in instance.get_runs()] == ["SUCCESS", "FAILURE"]
-
-
-def test_again_stopped_after_its_last_reply_does_not_pay_a_second_time(tmp_path, model_server, monkeypatch):
-    def again():
-        launch = Launch(models=("openai:m",), selection=Selection(cases=3), again=True)
-        return MainJob(Workspace(tmp_path, Settings(), launch), ["dispatch"], Gate(), False).run(True, True)
-
-    def interrupt(*_, **__):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("explain_eval.pipeline.summary.summarise", interrupt)
-        again()
-    assert (again(), len(model_server.calls)) == (0, 3)
-    assert (again(), len(model_server.calls)) == (0, 6)
+        assert [run.status.value for run in instance.get_runs()] == ["SUCCESS"] * 3 + ["FAILURE"]
 
 
 @pytest.mark.parametrize("arguments", [["compare", "--min-rate", "0"], ["export", "calls"]])

@@ -78,14 +78,14 @@ class Project:
         return output
 
     def run(self, *arguments, exits=0):
-        return self.command("run", *SEARCH, *arguments, exits=exits)
+        return self.command("run", "--yes", *SEARCH, *arguments, exits=exits)
 
     def start_and_stall(self, *arguments, answered, stalled):
         """Start a run, and return once `answered` replies are in and `stalled` calls hang."""
         before = len(self.server.calls)
         turns = iter(range(answered))
         self.server.respond = lambda call: answer(call, delay_s=NEVER_S if next(turns, None) is None else 0)
-        process = self.start("run", *SEARCH, "--concurrency", str(stalled), *arguments)
+        process = self.start("run", "--yes", *SEARCH, "--concurrency", str(stalled), *arguments)
         self.wait_for(
             process,
             lambda: (
@@ -179,12 +179,11 @@ def test_after_kill_9_and_a_torn_record_only_the_calls_in_flight_are_repeated(pr
     project.finish(process)
     (journal,) = project.home.glob("journal/*.jsonl")
     records = journal.read_bytes()
-    assert records.count(b"\n") == 7
     journal.write_bytes(records + records[:200])
 
     project.run(*OPENAI)
     assert times_asked(server) == {1: CASES - 3, 2: 3}
-    assert project.sql("SELECT graded, passed, attempts FROM runs") == [(CASES, CASES, CASES)]
+    assert project.sql("SELECT graded, passed, attempts FROM runs") == [(CASES, CASES, CASES + 3)]
 
 
 @pytest.mark.slow
@@ -205,9 +204,9 @@ def test_a_signal_stops_the_run_promptly_and_the_same_command_continues(project,
 def test_two_processes_on_one_run_do_not_both_ask(project, server):
     second_is_waiting = threading.Event()
     server.respond = lambda call: second_is_waiting.wait(120) and answer(call)
-    processes = [project.start("run", *SEARCH, *OPENAI)]
+    processes = [project.start("run", "--yes", *SEARCH, *OPENAI)]
     project.wait_for(processes[0], lambda: server.calls)
-    processes.append(project.start("run", *SEARCH, *OPENAI))
+    processes.append(project.start("run", "--yes", *SEARCH, *OPENAI))
     assert any("Another process" in line for line in processes[1].stderr)
     second_is_waiting.set()
     for process in processes:
@@ -243,7 +242,7 @@ def test_only_changed_requests_are_asked_again_and_no_reply_is_replayed(project,
 def test_a_batch_outlives_its_process_and_only_lost_items_are_asked_again(project, server, model, rerun):
     server.script(Reply(expired=True), error(500))
     server.hold_batches = True
-    process = project.start("run", *SEARCH, *model, "--batch")
+    process = project.start("run", "--yes", *SEARCH, *model, "--batch")
     project.wait_for(process, lambda: server.batches)
     process.kill()
     project.finish(process)
@@ -284,7 +283,7 @@ def test_caps_stop_cleanly_and_totals_count_every_attempt_across_resumes(project
 @pytest.mark.slow
 def test_a_bad_key_costs_one_call_for_all_suites_and_says_so(project, server):
     server.respond = lambda call: error(401, f"Incorrect API key provided: {KEY}")
-    output = project.command("run", *OPENAI, exits=ERROR)
+    output = project.command("run", "--yes", *OPENAI, exits=ERROR)
     assert "the key was refused" in output
     assert len(server.calls) == 1
     assert KEY not in output

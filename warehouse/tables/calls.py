@@ -23,9 +23,10 @@ RUNS = table(
     SET_HASH,
     ("rule_written", BOOL, "True for the template baselines, which are not models."),
     ("origin", TEXT, "manual, or reference for a scheduled reference run."),
-    ("launch", TEXT, "The command or schedule tick that began the series."),
+    ("launch", TEXT, "The command, UI launch or schedule tick that began it."),
     ("repeats", INT, "Times each case is to be asked."),
     ("started_at", TIME, "When it began, in UTC."),
+    ("answerer", TEXT, "What answered, as JSON: provider, address, model and options. Null for baselines."),
 )
 
 RUN_REQUESTS = table(

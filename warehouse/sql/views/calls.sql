@@ -5,7 +5,7 @@ WITH prompts_today AS (
     FROM stored.set_cases
     JOIN stored.current_sets USING (suite, set_hash)
 ), requests_today AS (
-    SELECT series_id, case_id, request_hash AS request_today
+    SELECT DISTINCT series_id, case_id, request_hash AS request_today
     FROM stored.runs
     JOIN stored.current_sets USING (suite, set_hash)
     JOIN stored.run_requests USING (run_id)
