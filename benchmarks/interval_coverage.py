@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from explain_eval.scoring.statistics.bootstrap import mean_count, median_latency
 from explain_eval.scoring.statistics.intervals import ALPHA, Floats, Interval, clustered_bounds, share
 from explain_eval.scoring.statistics.paired import holm, mcnemar_p, newcombe_bounds, sign_flip_p
-from explain_eval.scoring.statistics.review import Stratum, stratified_rate
 
 Integers = NDArray[np.int64]
 
@@ -121,19 +120,6 @@ def latency_covers(trials: int, cases: int) -> float:
     return covering(map(median_latency, rng.lognormal(0, 0.6, (trials, cases))), 1)
 
 
-def review_covers(trials: int, replies: int, rate: float, reviews: int, wrong: float) -> float:
-    """The scorer passed `rate` of the replies. Readers would overrule `wrong` of each kind of verdict."""
-    passes = round(replies * rate)
-    fails_read = min(replies - passes, reviews // 2)
-    sizes, read = (passes, replies - passes), (min(passes, reviews - fails_read), fails_read)
-    truly = rng.binomial(sizes, (1 - wrong, wrong), (trials, 2))
-    found = rng.hypergeometric(truly, np.subtract(sizes, truly), read)
-    intervals = (stratified_rate(list(map(Stratum, sizes, read, row))) for row in found.tolist())
-    return float(
-        np.mean([covering([i], t) for i, t in zip(intervals, truly.sum(axis=1) / replies, strict=True)])
-    )
-
-
 def sweep(
     label: str, measure: Callable[..., float], trials: int, *, alarms: bool = False, **axes: Iterable
 ) -> bool:
@@ -170,12 +156,6 @@ def main() -> int:
     for design in (ONCE, Repeats(5, 5, 0.3)):
         met.append(sweep(f"Mean count, {design}", count_covers, 100, repeats=[design], **coarse))
     met.append(sweep("Median latency", latency_covers, 100, cases=(20, 24, 50, 100, 300)))
-    review = {
-        "replies": (20, 24, 100, 1000, 5000),
-        "reviews": (10, 20, 50, 200),
-        "wrong": (0.01, 0.05, 0.2, 0.4),
-    }
-    met.append(sweep("True pass rate from the queue", review_covers, 300, rate=coarse["rate"], **review))
 
     print("\n| Test | Mean false alarms | Worst | Worst point |\n|---|---|---|---|")
     pairs = {f"Paired, {design}": (design, design) for design in DESIGNS}

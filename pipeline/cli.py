@@ -21,7 +21,7 @@ from explain_eval.pipeline.terminal import printable
 # Each is the function of that name in the module of that name under pipeline/commands.
 COMMANDS = (
     *("run", "compare", "plan", "baseline", "ui", "worker"),
-    *("report", "review", "sql", "export", "repair"),
+    *("report", "review", "accuracy", "sql", "export", "repair"),
     *("fetch", "init", "score", "backtest"),
 )
 # DuckDB, SQLite and Dagster each wrap a full disk in errors of their own, which keep only these words.

@@ -2,14 +2,14 @@
 
 import base64
 import gzip
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 from operator import attrgetter
 
 import orjson
 
-from explain_eval.report.overview import SuiteOverview
+from explain_eval.report.fields import shown_reply
 from explain_eval.report.queries import Queries
 
 CASES_PER_PACK = 50
@@ -27,7 +27,11 @@ class Limits:
     """What one file may hold, so that it can be mailed. Bytes count prompts and replies, uncompressed."""
 
     replies: int = 10_000
-    text_bytes: int = 32_000_000
+    text_bytes: int | None = 32_000_000
+
+
+# The review server sends one case at a time, so only its lists are limited.
+SERVED = Limits(replies=100_000, text_bytes=None)
 
 
 def pack(content: bytes) -> str:
@@ -35,58 +39,62 @@ def pack(content: bytes) -> str:
     return base64.b64encode(gzip.compress(content, GZIP_LEVEL, mtime=0)).decode()
 
 
-def choose_cases(queries: Queries, limits: Limits | None) -> None:
-    """Settle which cases have pages, for `index_json` and `detail_packs`."""
-    most = limits or Limits()
-    queries.run("candidates", unlimited=limits is None, most_replies=most.replies, most_bytes=most.text_bytes)
+def choose_cases(queries: Queries, limits: Limits) -> None:
+    """Settle which replies have pages, for `index_json` and `detail_packs`."""
+    queries.run("candidates", most_replies=limits.replies)
+    queries.run("shown", most_bytes=limits.text_bytes)
 
 
-def index_json(queries: Queries, suites: Sequence[SuiteOverview]) -> bytes:
-    """The suites, runs and verdicts: enough to list and filter every reply that has a page."""
+def index_json(queries: Queries) -> bytes:
+    """The sets, runs and verdicts: enough to list and filter every reply that has a page."""
+    runs = [
+        {
+            "id": run.run_id,
+            "suite": run.suite,
+            "set": run.set_hash,
+            "label": run.label,
+            "ruleWritten": run.rule_written,
+            "current": run.current,
+            "graded": run.graded,
+        }
+        for run in queries.rows("runs")
+        if run.paged
+    ]
     return orjson.dumps(
         {
-            "suites": [
-                {
-                    "name": suite.set.suite,
-                    "generated": suite.set.generated,
-                    "system": suite.set.system_prompt,
-                    "schema": suite.set.reply_schema,
-                    "settings": suite.set.settings,
-                }
-                for suite in suites
-            ],
-            "runs": [
-                {"id": run.run_id, "suite": run.suite, "label": run.label, "ruleWritten": run.rule_written}
-                for suite in suites
-                for run in suite.runs
-                if run.paged
-            ],
-            "cases": orjson.Fragment(queries.rows("listed_cases", cases_per_pack=CASES_PER_PACK)[0].json),
+            "sets": list(map(vars, queries.rows("shown_sets"))),
+            "runs": runs,
+            "cases": orjson.Fragment(queries.json("listed_cases", cases_per_pack=CASES_PER_PACK)),
         }
     )
 
 
-def locations_json(queries: Queries) -> bytes:
-    return str(queries.rows("locations", most=MOST_LOCATIONS)[0].json).encode()
-
-
 def detail_packs(queries: Queries) -> Iterator[str]:
-    queries.run("want_shown")
     details = _details(queries)
     while batch := list(islice(details, CASES_PER_PACK)):
         yield pack(b"[" + b",".join(batch) + b"]")
 
 
-def case_json(queries: Queries, suite: str, case_id: str) -> bytes | None:
-    queries.run("want_one", suite=suite, case_id=case_id)
-    return next(_details(queries), None)
+def case_json(queries: Queries, run_id: str, case_id: str) -> bytes:
+    """A pack of the cases that have this id in the run's suite."""
+    queries.run("candidate", run_id=run_id, case_id=case_id)
+    queries.run("shown", most_bytes=None)
+    return b"[" + b",".join(_details(queries)) + b"]"
 
 
 def _details(queries: Queries) -> Iterator[bytes]:
-    """Each wanted case with its replies. Nesting them in SQL takes twenty times their size in memory."""
+    """Each shown case with its replies. Nesting them in SQL takes twenty times their size in memory."""
+    schemas = {
+        row.set_hash for row in queries.rows("shown_sets") if row.reply_schema not in (None, "", "null")
+    }
+    has_schema = {run.run_id: run.set_hash in schemas for run in queries.rows("runs")}
     steps = {"steps_in_all": STEPS_IN_ALL, "least_steps": LEAST_STEPS, "most_steps": MOST_STEPS}
     cases = {case.place: case for case in queries.stream("case_details", **steps)}
     for place, replies in groupby(queries.stream("reply_details"), key=attrgetter("place")):
         case = cases.pop(place)
-        nested = {"plot": orjson.Fragment(case.plot or "null"), "replies": [vars(reply) for reply in replies]}
+        nested = {
+            "plot": orjson.Fragment(case.plot or "null"),
+            "prompts": orjson.Fragment(case.prompts),
+            "replies": [shown_reply(reply, has_schema=has_schema[reply.run]) for reply in replies],
+        }
         yield orjson.dumps(vars(case) | nested)

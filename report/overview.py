@@ -1,13 +1,18 @@
 """The figures on the overview, gathered suite by suite."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from explain_eval.report.queries import Queries, Row
 
 MOST_EARLIER_RUNS = 20
+MOST_PAIRS = 50
+MOST_CHARTED_RUNS = 12
+MOST_PARTS = 50
 MOST_NIGHTS = 400
 MOST_ALARMS = 5
+PERIODS = ("day", "week")
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,9 @@ class SuiteOverview:
 
     set: Row
     runs: list[Row]
+    tokens: list[Row]
     breakdowns: list[Row]
+    check_docs: list[Row]
     finding_kinds: list[Row]
     comparisons: list[Row]
     uncounted_calls: list[Row]
@@ -28,9 +35,29 @@ class SuiteOverview:
     def current_runs(self) -> list[Row]:
         return [run for run in self.runs if run.current]
 
+    @property
+    def graded_runs(self) -> list[Row]:
+        return [run for run in self.current_runs if run.graded]
+
+    @property
+    def periods(self) -> list[str]:
+        return [period for period in PERIODS if self.rates(period)]
+
+    @property
+    def other_dimensions(self) -> list[str]:
+        found = dict.fromkeys(row.dimension for row in self.breakdowns)
+        return [dimension for dimension in found if dimension not in ("check", "cases", *PERIODS)]
+
     def rates(self, dimension: str) -> dict[Hashable, dict[str, Row]]:
         """For each value of a breakdown, each run's rate."""
         return _by_run([row for row in self.breakdowns if row.dimension == dimension], lambda row: row.value)
+
+    def largest_parts(self, dimension: str) -> dict[Hashable, dict[str, Row]]:
+        """As `rates`, for the values that have the most replies."""
+        rates = self.rates(dimension)
+        sizes = Counter({value: sum(row.graded for row in runs.values()) for value, runs in rates.items()})
+        largest = dict(sizes.most_common(MOST_PARTS))
+        return {value: runs for value, runs in rates.items() if value in largest}
 
     def faults(self) -> dict[Hashable, dict[str, Row]]:
         """For each check and kind of fault, each run's count."""
@@ -42,8 +69,17 @@ class SuiteOverview:
         typical = parts.get("typical", {}) if "edge" in parts else {}
         return [
             {"label": run.label, "all": _bounds(run), "typical": _bounds(typical.get(run.run_id))}
-            for run in self.current_runs
-            if run.graded
+            for run in self.graded_runs[:MOST_CHARTED_RUNS]
+        ]
+
+    def period_chart(self, period: str) -> list[dict[str, object]]:
+        """Each charted run's rate on each day, or in each week."""
+        rates = self.rates(period)
+        return [
+            {"label": run.label, "time": time, "rate": _bounds(by_run[run.run_id])}
+            for run in self.graded_runs[:MOST_CHARTED_RUNS]
+            for time, by_run in rates.items()
+            if run.run_id in by_run
         ]
 
     def notable_nights(self) -> list[Row]:
@@ -70,9 +106,11 @@ class SuiteOverview:
 def suite_overviews(queries: Queries) -> list[SuiteOverview]:
     tables = {
         "runs": queries.rows("runs"),
+        "tokens": queries.rows("tokens"),
         "breakdowns": queries.rows("breakdowns"),
+        "check_docs": queries.rows("check_docs"),
         "finding_kinds": queries.rows("finding_kinds"),
-        "comparisons": queries.rows("comparisons"),
+        "comparisons": queries.rows("comparisons", most=MOST_PAIRS),
         "uncounted_calls": queries.rows("uncounted_calls"),
         "reference_history": queries.rows("reference_history", most=MOST_NIGHTS),
         "earlier_runs": queries.rows("earlier_runs", most=MOST_EARLIER_RUNS),

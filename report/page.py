@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -12,35 +12,33 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 from explain_eval.report import cases
 from explain_eval.report.overview import suite_overviews
 from explain_eval.report.queries import Queries
-from explain_eval.report.reviews import MOST_NOTE_CHARACTERS, review_figures
+from explain_eval.report.review_figures import suite_reviews
 from explain_eval.scoring.statistics import wording
 
-STYLES = ("base", "overview", "case")
+STYLES = ("base", "overview", "case", "review")
 # Joined into one module in this order, so each may use what those before it define.
-SCRIPTS = ("dom", "data", "charts", "dispatch", "map", "search", "reply", "review", "lists", "case", "router")
+SCRIPTS = (
+    *("dom", "data", "charts", "tables", "evidence", "dispatch", "map", "search"),
+    *("text", "reply", "saving", "review", "lists", "case", "router"),
+)
 
 
 def render_file(queries: Queries, limits: cases.Limits) -> Iterator[str]:
     """The page that stands alone, in pieces: it holds its cases, and cannot be written to."""
-    return _render(queries, limits)
+    return _render(queries, limits, None)
 
 
-def render_served(queries: Queries) -> str:
-    """The page with review controls. It lists every reply, and asks the server for each case."""
-    return "".join(_render(queries, None))
+def render_served(queries: Queries, server: Mapping[str, object]) -> str:
+    """The page with review controls, which asks for each case. `server` is passed on to its scripts."""
+    return "".join(_render(queries, cases.SERVED, server))
 
 
 def render_reviews(queries: Queries) -> str:
     """The served page's review figures alone, which change with every review."""
-    return (
-        _environment()
-        .get_template("reviews.html")
-        .render(served=True, suites=suite_overviews(queries), reviews=review_figures(queries))
-    )
+    return _environment().get_template("reviews.html").render(served=True, reviews=suite_reviews(queries))
 
 
-def _render(queries: Queries, limits: cases.Limits | None) -> Iterator[str]:
-    suites = suite_overviews(queries)
+def _render(queries: Queries, limits: cases.Limits, server: Mapping[str, object] | None) -> Iterator[str]:
     cases.choose_cases(queries, limits)
     script = _joined("scripts", SCRIPTS, "js")
     plotly, plotly_hash = _plotly()
@@ -48,22 +46,21 @@ def _render(queries: Queries, limits: cases.Limits | None) -> Iterator[str]:
         _environment()
         .get_template("page.html")
         .generate(
-            served=limits is None,
+            served=server,
             written_at=datetime.now(UTC),
-            suites=suites,
+            suites=suite_overviews(queries),
             failed_checks=queries.rows("failed_checks"),
-            reviews=review_figures(queries),
-            most_note_characters=MOST_NOTE_CHARACTERS,
-            coverage=queries.rows("coverage")[0],
+            reviews=suite_reviews(queries),
             style=_joined("styles", STYLES, "css"),
             script=script,
             script_hashes=[_script_hash(script.encode()), plotly_hash],
             packs={
                 "plotly": plotly,
-                "index": cases.pack(cases.index_json(queries, suites)),
-                "locations": cases.pack(cases.locations_json(queries)),
+                "index": cases.pack(cases.index_json(queries)),
+                "reviews": cases.pack(queries.json("review_history")),
+                "locations": cases.pack(queries.json("locations", most=cases.MOST_LOCATIONS)),
             },
-            detail_packs=cases.detail_packs(queries) if limits else (),
+            detail_packs=() if server else cases.detail_packs(queries),
         )
     )
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from explain_eval.warehouse.sql import read_sql
-from explain_eval.warehouse.views import connect
+from explain_eval.warehouse.views import snapshot
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -29,6 +29,10 @@ class Queries:
     def rows(self, name: str, **parameters: object) -> list[Row]:
         return list(self.stream(name, **parameters))
 
+    def json(self, name: str, **parameters: object) -> bytes:
+        """The result of a query that gives one JSON value."""
+        return str(self.rows(name, **parameters)[0].json).encode()
+
     def stream(self, name: str, **parameters: object) -> Iterator[Row]:
         """Rows one at a time. Read them all before the next query."""
         result = self.run(name, **parameters)
@@ -39,11 +43,8 @@ class Queries:
 
 @contextmanager
 def reading(home: Path) -> Iterator[Queries]:
-    """Queries that may use the `report_runs` and `standing_reviews` tables."""
-    with connect(home) as connection:
-        # The views pick their files by the transaction's clock, so a run in progress cannot tear a page.
-        connection.begin()
+    """Queries that may use the `report_runs` table."""
+    with snapshot(home) as connection:
         queries = Queries(connection)
-        queries.run("standing_reviews")
         queries.run("report_runs", runs_per_model=RUNS_PER_MODEL)
         yield queries

@@ -10,6 +10,7 @@ import uvicorn
 from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
@@ -19,11 +20,18 @@ from starlette.routing import Route
 from explain_eval.errors import UserError
 from explain_eval.report.cases import case_json
 from explain_eval.report.page import render_reviews, render_served
-from explain_eval.report.queries import reading
-from explain_eval.report.reviews import Review, read_queue, record_review
+from explain_eval.report.queries import Queries, reading
+from explain_eval.report.queue import take_turn
+from explain_eval.report.reviews import MOST_NAME_CHARACTERS, Name, Review, Strict, record_review
+from explain_eval.scoring.sets import short_hash
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.results import RUN_STATISTICS
+from explain_eval.warehouse.tables.reviews import REVIEWS
+from explain_eval.warehouse.tables.sets import CURRENT_SETS
+from explain_eval.warehouse.views import connect
 
 LOOPBACK = "127.0.0.1"
-MOST_BODY_BYTES = 64_000
+MOST_BODY_BYTES = 2_000_000
 HEADERS = {
     "Cache-Control": "no-store",
     # The page carries the rest of its policy itself; this part works only as a header.
@@ -33,59 +41,89 @@ HEADERS = {
 }
 
 
+class _QueueRequest(Strict):
+    run_id: str
+    reviewer: Name
+
+
 @dataclass(frozen=True)
 class _Endpoints:
     home: Path
     reviewer: str
 
     def page(self, _: Request) -> Response:
+        server = {
+            "reviewer": self.reviewer,
+            "mostNameCharacters": MOST_NAME_CHARACTERS,
+            # A browser keeps drafts by port, and another home may be served on this one later.
+            "home": short_hash(str(self.home.resolve())),
+            "versions": self._versions(),
+        }
         with reading(self.home) as queries:
-            return HTMLResponse(render_served(queries), headers=HEADERS)
+            return HTMLResponse(render_served(queries, server), headers=HEADERS)
+
+    def versions(self, _: Request) -> Response:
+        return JSONResponse(self._versions(), headers=HEADERS)
 
     def figures(self, _: Request) -> Response:
         with reading(self.home) as queries:
             return HTMLResponse(render_reviews(queries), headers=HEADERS)
 
+    def history(self, _: Request) -> Response:
+        with connect(self.home) as connection:
+            return _json(Queries(connection).json("review_history"))
+
     def case(self, request: Request) -> Response:
         asked = request.query_params
         with reading(self.home) as queries:
-            detail = case_json(queries, asked.get("suite", ""), asked.get("case", ""))
-        if detail is None:
-            return _refusal(404, "That case has no graded reply now; reload the page.")
-        return Response(detail, media_type="application/json", headers=HEADERS)
+            return _json(case_json(queries, asked.get("run", ""), asked.get("case", "")))
 
-    def queue(self, request: Request) -> Response:
-        with reading(self.home) as queries:
-            queue = read_queue(queries, request.query_params.get("run", ""))
-        offered = queue.next and {"case": queue.next.case_id, "repeat": queue.next.repeat}
-        return JSONResponse({"next": offered, "done": len(queue.done), "total": queue.total}, headers=HEADERS)
+    async def queue(self, request: Request) -> Response:
+        asked = _QueueRequest.model_validate_json(await _own_body(request))
+        turn = await run_in_threadpool(take_turn, self.home, asked.run_id, asked.reviewer)
+        return _json(turn.model_dump_json().encode())
 
     async def review(self, request: Request) -> Response:
-        # Any site open in the reader's browser can post here, but none can forge this header.
-        if request.headers.get("origin") != f"http://{request.headers['host']}":
-            return _refusal(403, "Reviews are taken only from this server's own pages.")
-        try:
-            review = Review.model_validate_json(await request.body())
-        except ValidationError as error:
-            problem = error.errors()[0]
-            return _refusal(422, f"{'.'.join(map(str, problem['loc'])) or 'The review'}: {problem['msg']}.")
-        await run_in_threadpool(record_review, self.home, review, self.reviewer)
+        review = Review.model_validate_json(await _own_body(request))
+        await run_in_threadpool(record_review, self.home, review)
         return Response(status_code=204, headers=HEADERS)
+
+    def _versions(self) -> dict[str, str]:
+        """Stored files never change, so their names tell an open page when to ask again."""
+        manifest = Store(self.home).manifest()
+        watched = {"reviews": (REVIEWS,), "results": (RUN_STATISTICS, CURRENT_SETS)}
+        return {
+            name: short_hash([part.file for table in tables for part in manifest.live(table)])
+            for name, tables in watched.items()
+        }
+
+
+async def _own_body(request: Request) -> bytes:
+    # Any site open in the reviewer's browser can post here, but none can forge this header.
+    if request.headers.get("origin") != f"http://{request.headers['host']}":
+        raise HTTPException(403, "Reviews are taken only from this server's own pages.", HEADERS)
+    return await request.body()
 
 
 def review_app(home: Path, reviewer: str) -> Starlette:
+    """`reviewer` is the name that a browser reviews under until its user sets another."""
     endpoints = _Endpoints(home, reviewer)
     return Starlette(
         routes=[
             Route("/", endpoints.page),
+            Route("/api/versions", endpoints.versions),
             Route("/api/figures", endpoints.figures),
+            Route("/api/history", endpoints.history),
             Route("/api/case", endpoints.case),
-            Route("/api/queue", endpoints.queue),
+            Route("/api/queue", endpoints.queue, methods=["POST"]),
             Route("/api/reviews", endpoints.review, methods=["POST"]),
         ],
         # A name that someone else controls can be pointed at loopback, making their pages same-origin.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])],
-        exception_handlers={UserError: lambda _, error: _refusal(409, str(error))},
+        exception_handlers={
+            UserError: lambda _, error: _refusal(409, str(error)),
+            ValidationError: lambda _, error: _refusal(422, _first_problem(error)),
+        },
         max_body_size=MOST_BODY_BYTES,
     )
 
@@ -107,3 +145,12 @@ def serve(app: Starlette, listener: socket.socket) -> None:
 
 def _refusal(status: int, message: str) -> Response:
     return PlainTextResponse(message, status_code=status, headers=HEADERS)
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or 'The review'}: {problem['msg']}."
+
+
+def _json(content: bytes) -> Response:
+    return Response(content, media_type="application/json", headers=HEADERS)

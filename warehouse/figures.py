@@ -9,6 +9,7 @@ from explain_eval.scoring.statistics.intervals import Histogram, columns_of
 from explain_eval.scoring.statistics.paired import Difference
 from explain_eval.warehouse.choosing import Run, query, read_runs
 from explain_eval.warehouse.comparing import Tally, Verdicts
+from explain_eval.warehouse.reviewing import update_corrected_rates
 from explain_eval.warehouse.sql import read_sql
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.results import BREAKDOWNS, COMPARISONS, RUN_STATISTICS
@@ -38,6 +39,7 @@ def update_statistics(
             ),
             _comparisons(Verdicts(connection), everything, runs),
         )
+    update_corrected_rates(store)
 
 
 def difference_columns(test: Difference) -> Row:

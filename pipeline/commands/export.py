@@ -16,6 +16,7 @@ class What(StrEnum):
     calls = "calls"
     scores = "scores"
     findings = "findings"
+    reviews = "reviews"
     set = "set"
 
 
@@ -26,7 +27,7 @@ class Format(StrEnum):
 
 
 def export(
-    what: Annotated[What, typer.Argument(help="The audit log, the verdicts, or all that makes up a set.")],
+    what: Annotated[What, typer.Argument(help="The audit log, the verdicts, the reviews, or a whole set.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Where to write. By default, stdout."),
@@ -38,7 +39,7 @@ def export(
     run: Annotated[str | None, typer.Option(metavar="RUN_ID", help="Only this run, or its set.")] = None,
     home: HomeOption = DEFAULT_HOME,
 ) -> None:
-    """Write the audit log, the scores or the set as CSV, JSON Lines or Parquet."""
+    """Write the audit log, the scores, the reviews or the set as CSV, JSON Lines or Parquet."""
     from explain_eval.errors import UserError
     from explain_eval.files import replacing
     from explain_eval.warehouse.choosing import LIST_RUNS, read_runs

@@ -1,4 +1,4 @@
-// Drawing with Plotly, and the overview's two charts.
+// Drawing with Plotly, the overview's charts, and the chart of a series.
 
 const pageStyle = getComputedStyle(document.body);
 const colour = (name) => pageStyle.getPropertyValue(`--${name}`);
@@ -9,13 +9,13 @@ const LEGEND = { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: fal
 const loadPlotly = once(async () => document.head.append(element("script", {}, await unpack("plotly"))));
 
 /** Plotly reads tags in labels, and fills %{...} in hover text. */
-const plain = (text) => text.replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
+const plain = (text) => harmless(text).replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 const drawings = new WeakMap();
 const resizes = new ResizeObserver((changes) => {
   for (const { target: chart } of changes) {
     if (!chart.isConnected) resizes.unobserve(chart);
-    else if (chart.clientWidth && chart.layout && chart.clientWidth !== chart.layout.width) drawings.get(chart)();
+    else if (chart.clientWidth && chart.clientWidth !== chart.layout?.width) drawings.get(chart)();
   }
 });
 
@@ -69,8 +69,11 @@ function drawRates(chart, lines) {
       hovertemplate: "%{x:.1%} (%{customdata[1]:.1%} to %{customdata[2]:.1%})<extra></extra>",
     };
   });
+  // The table below has each name in full. Here a long one keeps its end, where models differ.
+  const room = Math.floor(chart.clientWidth / 8);
+  const fitted = (label) => (label.length > room ? `${label.slice(0, room / 3)}…${label.slice(-room * 2 / 3)}` : label);
   const names = lines.map((line, row) => ({
-    text: plain(line.label), x: 0, y: row, xanchor: "left", yanchor: "bottom", yshift: 6, showarrow: false,
+    text: plain(fitted(line.label)), x: 0, y: row, xanchor: "left", yanchor: "bottom", yshift: 6, showarrow: false,
     font: { size: 13, color: colour("ink") }, bgcolor: colour("paper"),
   }));
   return draw(chart, traces, {
@@ -120,12 +123,31 @@ function drawHistory(chart, nights) {
     marker: { symbol: "x", size: 11, color: colour("red") },
     hoverinfo: "skip",
   };
-  return draw(chart, [...traces, drops], {
-    height: 280,
+  return draw(chart, drops.x.length ? [...traces, drops] : traces, {
+    height: 260 + 10 * labels.length,
     margin: { l: 40, r: 10, t: 30, b: 30 },
     showlegend: true,
     xaxis: { ...AXIS, type: "date", showgrid: false, nticks: 6 },
     yaxis: { ...AXIS, range: [-0.03, 1.05], dtick: 0.25, tickformat: ".0%" },
+  });
+}
+
+/** One column of a snapshot's table against its x values, with the `lit` points picked out. */
+function drawSeries(chart, x, y, lit) {
+  const dated = x.every((text) => /^\d{4}-\d\d-\d\d/.test(text));
+  const trace = {
+    x: dated ? x : x.map(plain),
+    y,
+    mode: "lines+markers",
+    line: { color: colour("blue"), width: 2 },
+    marker: { size: lit.map((on) => (on ? 11 : 5 * (x.length <= 60))), color: lit.map((on) => colour(on ? "orange" : "blue")), opacity: 1 },
+    hovertemplate: "%{x}: %{y:,}<extra></extra>",
+  };
+  return draw(chart, [trace], {
+    height: 190,
+    margin: { l: 40, r: 16, t: 8, b: 24 },
+    xaxis: { ...AXIS, type: dated ? "date" : "category", showgrid: false, nticks: 5, tickangle: 0 },
+    yaxis: { ...AXIS, nticks: 5 },
   });
 }
 

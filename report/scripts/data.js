@@ -1,6 +1,6 @@
 // Where the data comes from: compressed packs inside the page, or the review server.
 
-const served = "served" in document.body.dataset;
+const server = JSON.parse(document.body.dataset.server);
 
 function once(make) {
   const made = new Map();
@@ -10,8 +10,8 @@ function once(make) {
   };
 }
 
-function unpack(name) {
-  const binary = atob(document.getElementById(`pack-${name}`).textContent);
+function unpack(name, page = document) {
+  const binary = atob(page.getElementById(`pack-${name}`).textContent);
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
@@ -19,36 +19,63 @@ function unpack(name) {
 
 const unpackJson = once(async (name) => JSON.parse(await unpack(name)));
 
-async function ask(path, query = {}, options = {}) {
-  const response = await fetch(`/api/${path}?${new URLSearchParams(query)}`, options).catch(() => {
+async function ask(path, body) {
+  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, options).catch(() => {
     throw new Error("The review server is not answering. Start explain-eval review again.");
   });
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
 
-const index = await unpackJson("index");
-const suites = new Map(index.suites.map((suite) => [suite.name, suite]));
-const runs = new Map(index.runs.map((run, place) => [run.id, { ...run, place }]));
-for (const item of index.cases) {
-  item.replies = item.replies
-    .map(([run, repeat, passed, failed, readerPassed]) => (
-      { item, run: runs.get(run), repeat, passed, failed, readerPassed }
-    ))
-    .sort((a, b) => a.run.place - b.run.place);
-}
-const replies = index.cases.flatMap((item) => item.replies);
+// The review server can replace each of these while the page is open.
+let cases, runs, reviewed;
 
-function findReply(runId, caseId, repeat) {
-  return replies.find((reply) => reply.item.id === caseId && reply.run.id === runId && reply.repeat === +repeat);
-}
-
-/** A case's snapshot, plot and replies in full. */
-async function caseDetail(item) {
-  if (served) return (await ask("case", { suite: item.suite, case: item.id })).json();
-  return (await unpackJson(item.pack)).find((detail) => detail.suite === item.suite && detail.id === item.id);
+function setIndex(index) {
+  const setOf = (run) => index.sets.find((set) => set.suite === run.suite && set.set_hash === run.set);
+  runs = new Map(index.runs.map((run, place) => [run.id, { ...run, set: setOf(run), place, listed: 0 }]));
+  cases = index.cases;
+  for (const item of cases) {
+    item.replies = item.replies
+      .map(([run, repeat, passed, failed]) => ({ item, run: runs.get(run), repeat, passed, failed }))
+      .sort(inRunOrder);
+    for (const reply of item.replies) reply.run.listed++;
+  }
 }
 
-function replyDetail(detail, reply) {
-  return detail.replies.find(({ run, repeat }) => run === reply.run.id && repeat === reply.repeat);
+const inRunOrder = (a, b) => a.run.place - b.run.place || a.repeat - b.repeat;
+const replyKey = ({ run, item, repeat }) => JSON.stringify([run.id, item.id, repeat]);
+
+function setReviews(entries) {
+  reviewed = new Map(entries.flatMap((entry) => entry.places.map((place) => [JSON.stringify(place), entry])));
 }
+
+/** A reply's `history` of reviews, and `passed`: its reviewers' verdict, which is null in a dispute. */
+const reviewsOf = (reply) => reviewed.get(replyKey(reply));
+
+function runNamed(id) {
+  if (runs.has(id)) return runs.get(id);
+  throw new Error(`Run ${id} is not here. The report holds each model's latest runs, and those that were reviewed.`);
+}
+
+async function casePack(run, caseId) {
+  if (server) return (await ask(`/api/case?${new URLSearchParams({ run: run.id, case: caseId })}`)).json();
+  const item = cases.find((each) => each.id === caseId && each.replies.some((reply) => reply.run === run));
+  return item ? unpackJson(item.pack) : [];
+}
+
+/** A case's snapshot, plot and replies in full. Like a listed reply, each of these has its `item` and `run`. */
+async function loadCase(runId, caseId) {
+  const pack = await casePack(runNamed(runId), caseId);
+  const found = pack.find((each) => each.id === caseId && each.replies.some((reply) => reply.run === runId));
+  if (!found) throw new Error(`This report holds no reply to case ${caseId} from that run.`);
+  const item = { ...found };
+  item.replies = found.replies
+    .filter((reply) => runs.has(reply.run))
+    .map((reply) => ({ ...reply, item, run: runs.get(reply.run) }))
+    .sort(inRunOrder);
+  return item;
+}
+
+setIndex(await unpackJson("index"));
+setReviews(await unpackJson("reviews"));

@@ -65,13 +65,7 @@ function dispatchEvidence(detail) {
   const { totals, prices, battery } = snapshot;
   const money = (amount) => `${figure(amount)} ${snapshot.currency}`;
   const extreme = ({ price, start }) => `${figure(price)} at ${start}`;
-  const blocks = TRADES
-    .flatMap(({ key, name }) => snapshot[key].map((block) => ({ name, ...block })))
-    .sort((a, b) => hoursOf(a.start) - hoursOf(b.start))
-    .map((block) => [block.name, `${block.start} to ${block.end}`, figure(block.energy_mwh), figure(block.mean_price)])
-    .map((cells) => element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
   const { node, slots } = stamp("dispatch", {
-    blocks,
     facts: factList([
       ["Revenue", money(totals.revenue)],
       ["Net of O&M", money(totals.net_revenue)],
@@ -85,7 +79,7 @@ function dispatchEvidence(detail) {
       ["Each strategy", snapshot.comparison.map((each) => `${titled(each.strategy)}: ${money(each.revenue)}`).join("\n")],
     ]),
   });
-  const day = new Date(snapshot.date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+  const day = longDate(snapshot.date);
   const drawing = () => drawDay(slots.chart, detail.plot, snapshot);
   const title = snapshot.region === "GENERATED" ? `${day}, generated prices` : `${day}, ${snapshot.region}`;
   return { node, title, draw: () => keepDrawn(slots.chart, drawing) };

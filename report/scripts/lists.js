@@ -2,10 +2,11 @@
 
 const ROWS_PER_PAGE = 50;
 const REVIEW_FILTERS = new Map([
-  ["none", (reply) => reply.readerPassed === null],
-  ["reviewed", (reply) => reply.readerPassed !== null],
-  ["upheld", (reply) => reply.readerPassed === reply.passed],
-  ["overruled", (reply) => reply.readerPassed === !reply.passed],
+  ["none", (reply) => !reviewsOf(reply)],
+  ["reviewed", (reply) => reviewsOf(reply)],
+  ["upheld", (reply) => reviewsOf(reply)?.passed === reply.passed],
+  ["overruled", (reply) => reviewsOf(reply)?.passed === !reply.passed],
+  ["disputed", (reply) => reviewsOf(reply)?.passed === null],
 ]);
 
 function caseLabels({ suite, edge, labels }, show = ([, value]) => value) {
@@ -13,26 +14,47 @@ function caseLabels({ suite, edge, labels }, show = ([, value]) => value) {
   return [suite, ...(edge ? ["edge case"] : []), ...values].map(words).join(" · ");
 }
 
-/** An entry of a list is the replies that its page shows: here one, and for a disagreement two. */
-function filteredReplies({ run, verdict, check, review, find }) {
+const dateForms = once((date) => {
+  const [day, month, year] = longDate(date).split(" ");
+  return [date, `${day} ${month} ${year}`, `${day} ${month.slice(0, 3)} ${year}`, `${month} ${day}, ${year}`].join(" · ");
+});
+
+function mentions(reply, sought) {
+  const { item } = reply;
+  item.searched ??= joined(words(item.id), caseLabels(item), ...item.dates.map(dateForms)).toLowerCase();
+  return `${item.searched} · ${words(reply.logged ?? "").toLowerCase()}`.split(sought).slice(0, -1)
+    // 9 July must not find 29 July.
+    .some((before) => !(/^\d+ /.test(sought) && /\d$/.test(before)));
+}
+
+/**
+ * An entry of a list is the replies that its page shows: here one, and for a disagreement two.
+ * The reply whose key is `kept` stays in the list even if a review has just taken it out of the filter.
+ */
+function filteredReplies({ run, verdict, check, review, find }, kept) {
   const sought = words(find ?? "").trim().toLowerCase();
-  const reviewed = REVIEW_FILTERS.get(review) ?? (() => true);
-  return index.cases
-    .filter((item) => !sought || `${words(item.id)} ${caseLabels(item)}`.toLowerCase().includes(sought))
+  const isWanted = REVIEW_FILTERS.get(review) ?? (() => true);
+  const chosen = run && runNamed(run);
+  // A reply that a run kept from an earlier one would be listed twice, so "All" means the current runs.
+  return cases
     .flatMap((item) => item.replies)
-    .filter((reply) => (!run || reply.run.id === run)
+    .filter((reply) => (chosen ? reply.run === chosen : reply.run.current || (review && reviewsOf(reply)))
       && (!verdict || verdictWord(reply.passed) === verdict)
       && (!check || reply.failed.includes(check))
-      && reviewed(reply))
+      && (!sought || mentions(reply, sought))
+      && (isWanted(reply) || replyKey(reply) === kept))
     .map((reply) => [reply]);
 }
 
+const repeatsOf = ({ item, run }) => item.replies.filter((reply) => reply.run === run);
+const passesOf = (replies) => replies.filter((reply) => reply.passed).length;
+
 /** For each case on which one run passed a greater share, a pass of that run and a fail of the other. */
 function disagreements({ run, other }) {
-  return index.cases.flatMap((item) => {
+  return cases.flatMap((item) => {
     const sides = [run, other].map((id) => item.replies.filter((reply) => reply.run.id === id));
     if (sides.some((side) => !side.length)) return [];
-    const shares = sides.map((side) => side.filter((reply) => reply.passed).length / side.length);
+    const shares = sides.map((side) => passesOf(side) / side.length);
     if (shares[0] === shares[1]) return [];
     return [sides.map((side, at) => side.find((reply) => reply.passed === shares[at] > shares[1 - at]))];
   });
@@ -48,73 +70,107 @@ function caseAddress([reply, beside], from) {
   });
 }
 
-function runOptions(offered) {
-  return [...suites.keys()]
-    .map((suite) => element("optgroup", { label: titled(suite) },
-      ...offered.filter((run) => run.suite === suite).map((run) => new Option(`${titled(suite)}: ${run.label}`, run.id))))
-    .filter((group) => group.children.length);
+/** Replacing the options of an open menu would close it, so they change only when they must. */
+function offer(select, choices) {
+  if (select.dataset.choices === JSON.stringify(choices)) return;
+  select.dataset.choices = JSON.stringify(choices);
+  select.replaceChildren(...choices.map(([value, text]) => new Option(harmless(text), value)));
 }
 
-function verdictCell(reply, remarks) {
-  const review = reply.readerPassed !== null && `${reply.readerPassed === reply.passed ? "upheld" : "overruled"} in review`;
-  const remark = [...remarks, reply.failed.map(words).join(", "), review].filter(Boolean).join(" · ");
+const runChoices = (offered) => offered.map((run) => [run.id, `${titled(run.suite)}: ${run.label}`]);
+
+function reviewRemark(reply) {
+  const passed = reviewsOf(reply)?.passed;
+  if (passed === undefined) return "";
+  return passed === null ? "disputed in review" : `${passed === reply.passed ? "upheld" : "overruled"} in review`;
+}
+
+function verdictCell(reply) {
+  const remark = joined(reply.failed.map(words).join(", "), reviewRemark(reply));
   return stamp("remarked", { text: verdictMark(reply.passed), remark }).node;
+}
+
+function sideCell(reply) {
+  const repeats = repeatsOf(reply);
+  const passes = passesOf(repeats);
+  const tally = element("span", { className: { 0: "wrong", [repeats.length]: "right" }[passes] ?? "mixed" }, `${passes} of ${repeats.length} passed`);
+  const failed = [...new Set(repeats.flatMap((each) => each.failed))].map(words).join(", ");
+  const remark = joined(reply.run.label, failed, reviewRemark(reply));
+  return stamp("remarked", { text: repeats.length > 1 ? tally : verdictMark(reply.passed), remark }).node;
 }
 
 function listRow(entry, from) {
   const [reply, beside] = entry;
-  const repeated = reply.item.replies.some((other) => other.repeat > 1);
+  const { item } = reply;
+  const remark = joined(repeatsOf(reply).length > 1 && `repeat ${reply.repeat}`, reply.logged);
   const { node, slots } = stamp("row", {
-    case: reply.item.id,
-    labels: caseLabels(reply.item),
-    first: beside
-      ? verdictCell(reply, [reply.run.label])
-      : stamp("remarked", { text: reply.run.label, remark: repeated ? `repeat ${reply.repeat}` : "" }).node,
-    second: beside ? verdictCell(beside, [beside.run.label]) : verdictCell(reply, []),
+    case: item.id,
+    labels: joined(caseLabels(item), item.dates.length === 1 && longDate(item.dates[0])),
+    first: beside ? sideCell(reply) : stamp("remarked", { text: reply.run.label, remark }).node,
+    second: beside ? sideCell(beside) : verdictCell(reply),
   });
   slots.link.href = caseAddress(entry, from);
   return node;
 }
 
+/** Says so when the report holds only some of these runs' replies. */
+function showLimit(notice, shownRuns) {
+  const [listed, graded] = ["listed", "graded"].map((key) => shownRuns.reduce((sum, run) => sum + run[key], 0));
+  notice.hidden = listed >= graded;
+  slotsOf(notice).held.textContent = `${figure(listed)} of ${figure(graded)}`;
+}
+
 function showList(page, name, query, describe) {
   const slots = slotsOf(page);
   const form = page.querySelector("form");
-  for (const control of form.elements) control.value = query[control.name] ?? "";
+  for (const control of form.elements) {
+    if (control.value !== (query[control.name] ?? "")) control.value = query[control.name] ?? "";
+  }
   form.onsubmit = (event) => event.preventDefault();
-  form.oninput = () => {
-    history.replaceState(null, "", address(name, Object.fromEntries(new FormData(form))));
+  form.oninput = ({ target }) => {
+    const chosen = Object.fromEntries(new FormData(form));
+    // The second run must come from the first one's suite.
+    if (target.name === "run" && chosen.other && !areRivals(runs.get(chosen.run), runs.get(chosen.other))) delete chosen.other;
+    history.replaceState(null, "", address(name, chosen));
     route({ stay: true });
   };
   const entries = LISTS.get(name)(query);
-  const start = Math.max(+query.start || 0, 0);
+  const asked = Math.min(Math.floor(+query.start || 0), entries.length - 1);
+  const start = Math.max(asked - (asked % ROWS_PER_PAGE), 0);
   const shown = entries.slice(start, start + ROWS_PER_PAGE);
   const range = shown.length < entries.length ? `; showing ${figure(start + 1)} to ${figure(start + shown.length)}` : "";
   slots.count.textContent = describe(entries.length) + range;
   slots.rows.replaceChildren(...shown.map((entry) => listRow(entry, address(name, query))));
   point(slots.previous, start > 0 && address(name, { ...query, start: start - ROWS_PER_PAGE }));
   point(slots.next, start + ROWS_PER_PAGE < entries.length && address(name, { ...query, start: start + ROWS_PER_PAGE }));
+  const named = [query.run, query.other].filter(Boolean).map(runNamed);
+  showLimit(slots.limit, named.length ? named : [...runs.values()].filter((run) => run.current));
 }
 
 function showReplies(page, query) {
   const { run, check } = page.querySelector("form").elements;
-  if (!run.length) {
-    const failed = [...new Set(replies.flatMap((reply) => reply.failed))].sort();
-    run.append(new Option("All runs", ""), ...runOptions([...runs.values()]));
-    check.append(new Option("Any or none", ""), ...failed.map((name) => new Option(titled(name), name)));
-  }
+  const failed = new Set(cases.flatMap((item) => item.replies.flatMap((reply) => reply.failed)));
+  if (query.check) failed.add(query.check);
+  offer(run, [["", "All current runs"], ...runChoices([...runs.values()])]);
+  offer(check, [["", "Any or none"], ...[...failed].sort().map((name) => [name, titled(name)])]);
   showList(page, "replies", query, (count) => (count ? some(count, "reply", "replies") : "No reply matches."));
 }
 
+const areRivals = (first, second) => first !== second && first?.suite === second.suite;
+
 function showDisagreements(page, query) {
   const { run, other } = page.querySelector("form").elements;
-  const rivals = (first) => [...runs.values()].filter((second) => second.suite === first?.suite && second !== first);
+  const rivals = (first) => [...runs.values()].filter((second) => areRivals(first, second));
   const pairable = [...runs.values()].filter((first) => rivals(first).length);
-  const first = pairable.find(({ id }) => id === query.run) ?? pairable[0];
-  const second = rivals(first).find(({ id }) => id === query.other) ?? rivals(first)[0];
-  run.replaceChildren(...runOptions(pairable));
-  other.replaceChildren(...runOptions(rivals(first)));
+  const first = query.run ? runNamed(query.run) : pairable[0];
+  const second = query.other ? runNamed(query.other) : rivals(first)[0];
+  if (second && !areRivals(first, second)) throw new Error("Side by side needs two different runs of one suite.");
+  offer(run, runChoices(pairable));
+  offer(other, runChoices(rivals(first)));
+  const shared = cases.some((item) => [first, second].every((side) => item.replies.some((reply) => reply.run === side)));
   showList(page, "disagreements", { ...query, run: first?.id, other: second?.id }, (count) => {
-    if (!first) return "This needs two runs on one set.";
+    if (!second) return "This needs two runs of one suite.";
+    if (!shared) return "These runs have no case in common here, so there is nothing to put side by side.";
     return count ? `They disagree on ${some(count, "case")}` : "They agree on every case that both have graded.";
   });
 }

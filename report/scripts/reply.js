@@ -1,66 +1,56 @@
-// One reply: its text with each checked claim marked, and each fault with the true value.
+// One reply: its fields with each claim marked, each fault with the true value, and what each claim rests on.
 
-const MOST_CHARACTERS_SHOWN = 20_000;
-const MOST_FIELDS_SHOWN = 500;
-const CUT_SHORT = " … (the raw reply has the rest)";
-const CLAIM_TITLES = { supported: "Right", unchecked: "In the snapshot, meaning not checked", faulty: "Wrong" };
+const MOST_CLAIMS_LISTED = 500;
+const MOST_CELLS_QUOTED = 6;
 
-/** The reply's fields, or null if it did not fit the schema. */
-const parsedReply = (reply) => (reply.outcome === "ok" ? JSON.parse(reply.raw) : null);
-
-/** [path, value] for each plain value, with paths as the scorer writes them: key_steps.2.why. */
-function leaves(value, path = []) {
-  if (value === null || typeof value !== "object") return [[path.join("."), value]];
-  return Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...path, key]));
-}
-
-const fieldName = (parts) => parts.map((part) => (/^\d+$/.test(part) ? +part + 1 : words(part))).join(" · ");
-
-function markedText(text, claims, findings) {
-  // Spans count code points, as Python does, where a JavaScript string counts UTF-16 units.
-  const characters = Array.from(text);
-  const statuses = Array(Math.min(characters.length, MOST_CHARACTERS_SHOWN)).fill("");
-  for (const [start, end, status] of claims) statuses.fill(status in CLAIM_TITLES ? status : "faulty", start, end);
-  for (const { start, end } of findings) statuses.fill("faulty", start, end);
-  const pieces = [];
-  for (let start = 0, end = 0; start < statuses.length; start = end) {
-    const status = statuses[start];
-    while (statuses[end] === status) end++;
-    const piece = characters.slice(start, end).join("");
-    pieces.push(status ? element("span", { className: `claim ${status}`, title: CLAIM_TITLES[status] }, piece) : piece);
-  }
-  return characters.length > statuses.length ? [...pieces, CUT_SHORT] : pieces;
-}
+const fieldName = (names) => names.map(words).join(" · ");
+const labelled = (label, content) => (content ? [element("p", {}, element("small", {}, label), " ", content)] : []);
 
 /** With no span, `claimed` describes the fault and does not quote the reply. */
-function findingItem({ kind, claimed, check, truth, start, end }) {
-  return stamp("finding", {
+function findingItem(finding) {
+  const { kind, claimed, check, truth, start, end } = finding;
+  const { node, slots } = stamp("finding", {
     kind: `✗ ${titled(kind)}`,
     claimed: end > start ? `“${claimed}”` : claimed ?? "",
     check: `fails ${words(check)}`,
-    truth: truth ? [element("small", {}, end > start ? "Truth" : "Expected"), " ", truth] : [],
-  }).node;
+    truth: labelled(end > start ? "Truth" : "Expected", truth),
+  });
+  return { finding, node, slots };
 }
 
-function fieldSection(path, value, claims, findings) {
-  const text = typeof value === "string" ? value : JSON.stringify(value);
-  // A number has no text for a span to count in, so a finding on it marks all of it.
-  const spans = typeof value === "string" ? findings : findings.map(() => ({ start: 0, end: text.length }));
-  const { node } = stamp("field", {
-    name: fieldName(path.split(".").slice(-1)),
-    text: markedText(text, claims, spans),
-    findings: findings.map(findingItem),
+/** The query behind a claim, what it gave, and the values that it was checked against. */
+function claimBasis({ query, truth, paths }, data) {
+  const cells = data?.cellsAt(paths) ?? [];
+  const quoted = cells.slice(0, MOST_CELLS_QUOTED).map(({ path, text }) => `${path} = ${text}`);
+  if (cells.length > quoted.length) quoted.push(`and ${figure(cells.length - quoted.length)} more`);
+  const source = (cells.length ? quoted : paths).join("; ");
+  return [
+    ...labelled("Query", query && element("code", {}, query)),
+    ...labelled(query ? "Gave" : "Truth", truth),
+    ...labelled("Data", source && element("code", {}, source)),
+  ];
+}
+
+function claimRow(claim, choose) {
+  const quote = button(claim.text, () => choose(claim), `quote ${claim.style}`);
+  return stamp("claim", { quote, status: CLAIM_TITLES[claim.style], basis: claimBasis(claim) }).node;
+}
+
+function claimCounts(reply) {
+  const styles = Object.values(reply.claims).flat().map(([, , status]) => CLAIM_STYLES[status] ?? "faulty");
+  return ["supported", "faulty", "unchecked"].map((style) => {
+    const count = figure(styles.filter((each) => each === style).length);
+    return element("span", { className: `claim ${style}` }, `${count} ${CLAIM_TITLES[style].toLowerCase()}`);
   });
-  node.firstElementChild.classList.toggle("brief", text.length <= 16);
-  return node;
 }
 
 /** Fields of one nested object, such as a key step, go together under its name. */
-function groupedFields(fields, section) {
-  const groups = Map.groupBy(fields, ([path]) => fieldName(path.split(".").slice(0, -1)));
-  return [...groups].flatMap(([name, members]) => (
-    name ? stamp("group", { name, fields: members.map(section) }).node : members.map(section)
-  ));
+function groupedFields(sections) {
+  const groups = Map.groupBy(sections, ({ field }) => fieldName(field.names.slice(0, -1)));
+  return [...groups].flatMap(([name, members]) => {
+    const fields = members.map(({ node }) => node);
+    return name ? stamp("group", { name, fields }).node : fields;
+  });
 }
 
 function checkItem([check, result]) {
@@ -70,42 +60,76 @@ function checkItem([check, result]) {
   return element("li", {}, shown);
 }
 
-function aboutReply({ run, repeat, item }, { answeredBy, latencyMs, tokens }) {
-  const repeated = item.replies.some((other) => other.run === run && other.repeat > 1);
+function aboutReply({ run, answeredBy, latencyMs, tokens, reader, logged }) {
   const source = run.ruleWritten ? ["Written by rule, not by a model"] : [
     answeredBy && `Answered by ${answeredBy}`,
     latencyMs !== null && `${figure(latencyMs)} ms`,
     tokens[1] && `${figure(tokens[0] ?? 0)} tokens in, ${figure(tokens[1])} out`,
   ];
-  return [repeated && `Repeat ${repeat}`, ...source].filter(Boolean).join(" · ");
+  return joined(logged, ...source, reader !== "rules" && `Claims read by ${reader}`);
 }
 
-function replyCard(reply, detail) {
-  const full = replyDetail(detail, reply);
-  const suite = suites.get(reply.run.suite);
-  const parsed = parsedReply(full);
-  const allFields = parsed === null ? [] : leaves(parsed);
-  const fields = allFields.slice(0, MOST_FIELDS_SHOWN);
-  const claims = new Map(Object.entries(JSON.parse(full.claims)));
-  const paths = new Set(fields.map(([path]) => path));
-  const card = stamp("reply", {
+/** A fault of a plain reply as a whole goes above its text, as it does for a reply with fields. */
+const belongsTo = (finding, field) => finding.field === field.path && (field.path !== "" || finding.end > finding.start);
+
+function fieldSection(reply, field, findings) {
+  const own = findings.filter(({ finding }) => belongsTo(finding, field));
+  const { node, slots } = stamp("field", { name: fieldName(field.names.slice(-1)), findings: own.map((each) => each.node) });
+  node.firstElementChild.classList.toggle("brief", field.text.length <= 16);
+  return { field, node, slots, claims: claimsOf(reply, field) };
+}
+
+/** `showMissed(marks)` draws the text, with the errors that reviewers have marked in it. */
+function replyCard(reply, data) {
+  const { set } = reply.run;
+  const findings = reply.findings.map(findingItem);
+  const sections = reply.fields.map((field) => fieldSection(reply, field, findings));
+  const claims = sections.flatMap((section) => section.claims.toSorted((a, b) => a.start - b.start));
+  const { node, slots } = stamp("reply", {
     run: reply.run.label,
-    verdict: verdictMark(full.passed),
-    about: aboutReply(reply, full),
-    checks: Object.entries(full.checks).map(checkItem),
-    findings: full.findings.filter(({ field }) => !paths.has(field)).map(findingItem),
-    fields: parsed === null
-      ? element("pre", {}, ...markedText(full.raw || "(an empty reply)", [], []))
-      : groupedFields(fields, ([path, value]) => (
-        fieldSection(path, value, claims.get(path) ?? [], full.findings.filter(({ field }) => field === path))
-      )),
-    system: suite.system,
-    user: detail.prompt ?? detail.snapshot,
-    schema: suite.schema,
-    settings: suite.settings,
-    raw: full.raw,
+    verdict: verdictMark(reply.passed),
+    about: aboutReply(reply),
+    checks: Object.entries(reply.checks).map(checkItem),
+    findings: findings.filter(({ finding }) => !reply.fields.some((field) => belongsTo(finding, field))).map((each) => each.node),
+    fields: groupedFields(sections),
+    counts: claimCounts(reply),
+    claims: claims.slice(0, MOST_CLAIMS_LISTED).map((claim) => claimRow(claim, choose)),
+    system: set.system_prompt ?? "",
+    user: reply.item.prompts[set.set_hash] || reply.item.snapshot,
+    schema: set.reply_schema ?? "",
+    settings: set.settings ?? "",
+    raw: reply.raw,
   });
-  if (fields.length < allFields.length) card.slots.fields.append(element("p", {}, CUT_SHORT));
-  card.slots.key.hidden = parsed === null;
-  return card;
+  slots.cut.hidden = !reply.fieldsLeftOut;
+  slots.controls.hidden = reply.raw.search(DIRECTION_CONTROLS) < 0 && !reply.fields.some(({ text }) => harmless(text) !== text);
+  slots.key.hidden = reply.outcome !== "ok";
+  slots.claims.parentElement.hidden = !claims.length;
+  slots.system.parentElement.hidden = !set.system_prompt;
+
+  function choose(claim) {
+    for (const piece of document.querySelectorAll(".piece")) piece.classList.toggle("chosen", pieces.get(piece).claim === claim);
+    for (const panel of document.querySelectorAll(".chosen-claim")) panel.replaceChildren();
+    if (claim) {
+      const basis = claimBasis(claim, data);
+      const unread = claim.style === "unchecked" ? "The scorer could not tell what this is said of." : "";
+      slots.chosen.append(stamp("chosen", { text: claim.text, status: CLAIM_TITLES[claim.style], basis: basis.length ? basis : unread }).node);
+      slots.chosen.querySelector("button").onclick = () => choose(undefined);
+    }
+    return data.light(claim?.paths ?? []);
+  }
+  slots.fields.onclick = slots.fields.onkeydown = (event) => {
+    const claim = pieces.get(event.target)?.claim;
+    if (claim && (event.type === "click" ? getSelection().isCollapsed : event.key === "Enter")) choose(claim);
+  };
+
+  function showMissed(marks) {
+    for (const section of sections) {
+      const missed = marks.filter(({ field }) => field === section.field.path);
+      // Drawing the text again would drop the reader's selection.
+      if (section.drawn === JSON.stringify(missed)) continue;
+      section.drawn = JSON.stringify(missed);
+      section.slots.text.replaceChildren(reply.raw ? markedText(section.field, section.claims, missed) : "(an empty reply)");
+    }
+  }
+  return { reply, node, slots, findings, showMissed };
 }

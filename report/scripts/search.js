@@ -2,14 +2,16 @@
 
 /** The steps that the shown replies cite, whether or not they exist. */
 function citedSteps(shown) {
-  const cited = shown.flatMap((reply) => parsedReply(reply)?.key_steps ?? []).map(({ step }) => step);
+  const cited = shown.flatMap((reply) => reply.fields).filter(({ path }) => /^key_steps\.\d+\.step$/.test(path)).map(({ text }) => +text);
   return [...new Set(cited)].sort((a, b) => a - b);
 }
 
 function describeStep({ number, action, depth, axis, distance, bound }, snapshot) {
+  // Both figures are rounded, so a gap that is only just the greater can look the same.
+  const exceeds = distance === bound ? "is more than the bound, by too little to show here" : `is more than the bound, ${bound}`;
   const happened = action === "visit"
     ? `visit a node at depth ${depth}, at a distance of ${distance}. The bound is ${bound}.`
-    : `prune at depth ${depth}. The gap along ${axis}, ${distance}, is more than the bound, ${bound}.`;
+    : `prune at depth ${depth}. The gap along ${axis}, ${distance}, ${exceeds}.`;
   const unseen = number > snapshot.trace.steps_sent ? " The model was not sent this step." : "";
   return [element("b", {}, `Step ${figure(number)} of ${figure(snapshot.totals.steps)}: `), happened + unseen];
 }
@@ -36,7 +38,7 @@ async function searchEvidence(detail, shown) {
     { number: at + 1, action, depth, axis, x, y, distance, bound, hover: `Step ${at + 1}: ${action}` }
   ));
   const cited = citedSteps(shown).map((number) => steps[number - 1]).filter(Boolean);
-  const buttons = cited.map(({ number }) => element("button", { type: "button", onclick: () => go(number) }, `◇ ${number}`));
+  const buttons = cited.map(({ number }) => button(`◇ ${number}`, () => go(number)));
   const { node, slots } = stamp("search", {
     facts: searchFacts(snapshot),
     cited: buttons.length ? ["Cited steps", ...buttons] : [],
@@ -53,7 +55,7 @@ async function searchEvidence(detail, shown) {
     slots.slider.value = number;
     const current = steps[slots.slider.value - 1];
     slots.step.replaceChildren(...describeStep(current, snapshot));
-    buttons.forEach((button, at) => button.setAttribute("aria-pressed", cited[at] === current));
+    buttons.forEach((each, at) => each.setAttribute("aria-pressed", cited[at] === current));
     return keepDrawn(slots.chart, () => drawMap(slots.chart, { snapshot, steps, cited, places }, current));
   }
   slots.slider.max = steps.length;

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -21,8 +22,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
-@pytest.fixture
-def page(browser):
+@contextmanager
+def _watched_page(browser):
     """A tab that must see no script error, breach of its policy, or request that leaves the machine."""
     page = browser.new_page()
     problems = []
@@ -34,3 +35,16 @@ def page(browser):
     assert page.evaluate("window.pwned") is None
     page.close()
     assert problems == []
+
+
+@pytest.fixture
+def page(browser):
+    with _watched_page(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def other_page(browser):
+    """A tab in someone else's browser."""
+    with _watched_page(browser) as page:
+        yield page

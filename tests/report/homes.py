@@ -4,10 +4,13 @@ import base64
 import gzip
 import json
 import re
+import uuid
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from explain_eval.report.reviews import Review, record_review
+from explain_eval.scoring.replies import texts_of
 from explain_eval.scoring.statistics.intervals import share
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables import calls, results, sets
@@ -31,7 +34,9 @@ class Home:
     def add(self, table, **row):
         self.rows[table].append(row)
 
-    def add_set(self, set_hash=TODAY, prompt="Explain the invoice."):
+    def add_set(
+        self, set_hash=TODAY, prompt="Explain the invoice.", snapshot=None, schema='{"type":"object"}'
+    ):
         key = {"suite": SUITE, "set_hash": set_hash}
         self.add(
             sets.SETS,
@@ -40,13 +45,15 @@ class Home:
             cases=self.cases,
             system_prompt=prompt,
             prompt_version=prompt,
-            reply_schema='{"type":"object"}',
+            reply_schema=schema,
             settings="{}",
             generated=False,
             credit=f"Ledger of {HOSTILE}",
         )
         for n in range(self.cases):
-            snapshot = json.dumps({"customer": HOSTILE, "total": 100 + n})
+            data = snapshot or json.dumps(
+                {"customer": HOSTILE, "total": 100 + n, "due": f"2026-03-{n % 28 + 1:02}"}
+            )
             self.add(
                 sets.SET_CASES,
                 **key,
@@ -54,8 +61,8 @@ class Home:
                 position=n,
                 edge=False,
                 labels={},
-                snapshot=snapshot,
-                user_prompt=snapshot,
+                snapshot=data,
+                user_prompt=data,
                 prompt_hash=set_hash,
             )
         if set_hash == TODAY:
@@ -63,7 +70,10 @@ class Home:
         return self
 
     def add_run(self, model, verdicts, set_hash=TODAY):
-        """`verdicts` has a letter for each case: p passes, f fails, j is not JSON, e met an error."""
+        """`verdicts` has a letter for each case: p passes, f fails, j is not JSON, e met an error.
+
+        A space begins the next repeat.
+        """
         self.runs += 1
         run_id, started_at = f"run-{self.runs}", datetime(2026, 1, 1) + timedelta(days=self.runs)
         run = {"run_id": run_id, "series_id": run_id, "suite": SUITE, "model": model, "set_hash": set_hash}
@@ -72,17 +82,21 @@ class Home:
             **run,
             rule_written=model == "template",
             origin="manual",
-            repeats=1,
+            repeats=len(verdicts.split()),
             started_at=started_at,
         )
-        for n, verdict in enumerate(verdicts):
-            reply = run | {"case_id": f"I{n}", "repeat": 1, "call_id": f"{run_id}-{n}"}
-            self._add_reply(reply | {"started_at": started_at, "prompt_hash": set_hash}, 100 + n, verdict)
-        passed, graded = verdicts.count("p"), len(verdicts) - verdicts.count("e")
+        run |= {"started_at": started_at, "prompt_hash": set_hash}
+        for repeat, letters in enumerate(verdicts.split()):
+            for n, verdict in enumerate(letters):
+                call_id = f"{run_id}-{n + repeat * self.cases}"
+                self._add_reply(
+                    run | {"case_id": f"I{n}", "repeat": repeat + 1, "call_id": call_id}, 100 + n, verdict
+                )
+        passed, graded = verdicts.count("p"), sum(map(verdicts.count, "pfj"))
         rate = share(passed, graded)
         figures = {"graded": graded, "passed": passed, "pass_rate": rate.estimate}
         figures |= {"ci_low": rate.low, "ci_high": rate.high}
-        self.add(results.RUN_STATISTICS, run_id=run_id, **figures)
+        self.add(results.RUN_STATISTICS, run_id=run_id, cost_per_reply_usd=0.01, **figures)
         self.add(results.BREAKDOWNS, **run, dimension="check", value="grounded", **figures)
         return run_id
 
@@ -134,6 +148,33 @@ def two_models(path):
     figures = {"difference": -1 / 6, "ci_low": -0.56, "ci_high": 0.32, "p_value": 1, "p_holm": 1}
     home.add(results.COMPARISONS, suite=SUITE, set_hash=TODAY, **pair, **figures)
     return home.save(path)
+
+
+def one_reply(path, raw, claims=(), findings=(), snapshot="{}", schema="null"):
+    """A home whose only reply is `raw`. A claim or finding is a field and the words in it, then the rest."""
+    home = Home(cases=1).add_set(snapshot=snapshot, schema=schema)
+    home.add_run("openai:small", "p")
+    home.rows[calls.CALLS][0]["raw_reply"] = raw
+    [score] = home.rows[results.SCORES]
+    texts = {"": raw} if schema == "null" else dict(texts_of(json.loads(raw)))
+
+    def span(name, quote):
+        return [start := texts[name].rindex(quote), start + len(quote)]
+
+    by_field = defaultdict(list)
+    for name, quote, *rest in claims:
+        by_field[name].append([*span(name, quote), *rest])
+    score |= {"claims": json.dumps(by_field), "passed": not findings}
+    for name, quote, truth in findings:
+        start, end = span(name, quote)
+        found = {"check_name": "grounded", "kind": "wrong_value", "claimed": quote, "truth": truth}
+        home.add(results.FINDINGS, **score, **found, field=name, span_start=start, span_end=end)
+    return home.save(path)
+
+
+def review(home, call, passed, reviewer="ada", run="run-1", **rest):
+    asked = {"review_id": uuid.uuid4().hex, "run_id": run, "call_id": f"{run}-{call}", "reviewer": reviewer}
+    record_review(home, Review(**asked | rest, passed=passed))
 
 
 def unpacked(page, name):

@@ -5,9 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from explain_eval.report.build import write_report
+from explain_eval.report.cases import Limits
+from explain_eval.warehouse.figures import update_statistics
 from explain_eval.warehouse.store import Store, Write
+from explain_eval.warehouse.tables import calls, results
 from explain_eval.warehouse.tables.search import POINTS
-from tests.report.homes import HOSTILE, OPENING, Home, two_models
+from tests.report.homes import BEFORE, HOSTILE, OPENING, SUITE, Home, two_models
 from tests.running import cli, query
 
 pytestmark = pytest.mark.slow
@@ -62,12 +65,12 @@ def test_filters_narrow_the_list_and_outlast_a_reload(page, invoices):
 
 def test_a_wrong_claim_is_marked_by_code_point_and_text_stays_text(page, invoices):
     page.goto(f"{invoices}#case?run=run-1&case=I2&repeat=1")
-    expect(page.locator(".field > p")).to_have_text(f"{OPENING}999. {HOSTILE}")
+    expect(page.locator(".field .text")).to_have_text(f"{OPENING}999. {HOSTILE}")
     assert page.locator(".field .claim.faulty").all_text_contents() == ["$999"]
     expect(page.locator(".field .findings")).to_contain_text("The total is $102.")
     page.get_by_text("Exact prompt").click()
     expect(page.get_by_text("Explain the invoice.")).to_be_visible()
-    page.get_by_text("Raw reply").click()
+    page.get_by_text("Raw reply", exact=True).click()
     assert json.loads(page.locator("[data-slot=raw]").inner_text()) == {"summary": f"{OPENING}999. {HOSTILE}"}
 
 
@@ -160,4 +163,96 @@ def test_five_thousand_replies_are_listed_a_page_at_a_time(page, tmp_path):
     expect(page.get_by_role("status")).to_have_text("5,000 replies; showing 51 to 100")
     page.get_by_role("searchbox").fill("i2499")
     page.locator("#page-replies li").first.click()
-    expect(page.locator(".truth")).to_contain_text("$2599")
+    expect(page.locator(".findings .truth")).to_contain_text("$2599")
+
+
+def report_of(home, path, *limits):
+    """With the real statistics and comparisons."""
+    update_statistics(Store(home.save(path)), [run["run_id"] for run in home.rows[calls.RUNS]])
+    return write_report(path, *limits).as_uri()
+
+
+def test_going_back_returns_to_the_replys_own_page_and_no_page_lies_past_the_end(page, tmp_path):
+    home = Home(cases=100).add_set()
+    home.add_run("openai:small", "p" * 100)
+    report = report_of(home, tmp_path)
+    page.goto(f"{report}#replies")
+    page.locator("#page-replies li").last.click()
+    expect(page.get_by_text("50 of 100", exact=True)).to_be_visible()
+    page.keyboard.press("j")
+    expect(page.get_by_text("51 of 100")).to_be_visible()
+    page.get_by_role("link", name="← Replies").click()
+    expect(page.get_by_role("status")).to_have_text("100 replies; showing 51 to 100")
+    page.goto("about:blank")
+    page.goto(f"{report}#replies?start=900")
+    expect(page.get_by_role("status")).to_have_text("100 replies; showing 51 to 100")
+
+
+def test_cost_is_per_reply_and_counts_replies_kept_from_an_earlier_run(page, tmp_path):
+    home = Home().add_set(BEFORE).add_set()
+    home.add_run("openai:dear", "pppp", BEFORE)
+    home.add_run("openai:dear", "pppppp")
+    home.add_run("openai:cheap", "pppppf")
+    for call in home.rows[calls.CALLS][4:8]:
+        call["run_id"] = "run-1"
+    for score in home.rows[results.SCORES]:
+        score["cost_usd"] = 0.0017 if score["model"] == "openai:dear" else 0.0001
+    page.goto(report_of(home, tmp_path))
+    expect(page.locator("[data-label='Cost per reply']")).to_contain_text(
+        ["US$0.0017 US$0.0102 for 6 replies", "US$0.000100 US$0.000600 for 6 replies"]
+    )
+
+
+def test_side_by_side_gives_the_tally_and_reaches_every_repeat(page, tmp_path):
+    home = Home(cases=1).add_set()
+    home.add_run("openai:steady", "p p p")
+    home.add_run("openai:wobbly", "p f p")
+    page.goto(f"{report_of(home, tmp_path)}#disagreements")
+    expect(page.locator("#page-disagreements [data-slot=text]")).to_have_text(
+        ["3 of 3 passed", "2 of 3 passed"]
+    )
+    page.locator("#page-disagreements li").click()
+    expect(page.locator(".repeats")).to_contain_text(["3 of 3 repeats passed", "2 of 3 repeats passed"])
+    page.locator(".reply").last.get_by_role("link", name="Repeat 3, passed").click()
+    expect(page.locator(".verdict")).to_have_text(["✓ Passed", "✓ Passed"])
+    expect(page.locator(".trail")).to_contain_text("1 of 1")
+
+
+def test_the_leader_comes_first_and_its_long_name_fits_a_phone(page, tmp_path):
+    leader = "openai:" + "very-long-name-" * 6 + "z"
+    home = Home().add_set()
+    for passes, model in enumerate(("a", "b", "c", "d", leader), start=2):
+        home.add_run(model, ("p" * passes).ljust(6, "f"))
+    home.add(results.CHECK_DOCS, suite=SUITE, check_name="grounded", doc="Each figure is on the invoice.")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(report_of(home, tmp_path))
+    names = page.locator(".chart .annotation-text")
+    expect(names).to_contain_text(["name-z", "d", "c", "b", "a"])
+    expect(page.locator(".sentences li:visible")).to_contain_text([leader] * 4)
+    assert names.first.bounding_box()["width"] < 328
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_text("What each check asks").click()
+    expect(page.get_by_text("Each figure is on the invoice.")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "address", ["replies?run=gone", "disagreements?run=run-1&other=gone", "case?run=gone&case=I1&repeat=1"]
+)
+def test_an_address_of_a_run_that_is_not_here_says_so(page, invoices, address):
+    page.goto(f"{invoices}#{address}")
+    expect(page.locator("#problem")).to_contain_text("Run gone is not here")
+    expect(page.locator("main > section:visible")).to_have_count(0)
+
+
+@pytest.mark.parametrize("date", ["2026-03-03", "3 March 2026", "march 3,", "3 Mar"])
+def test_the_case_filter_finds_a_date(page, invoices, date):
+    page.goto(f"{invoices}#replies?run=run-1")
+    page.get_by_role("searchbox").fill(date)
+    expect(page.locator("#page-replies li b")).to_have_text(["I2"])
+
+
+def test_a_list_says_when_the_file_holds_only_part_of_it(page, tmp_path):
+    home = Home().add_set()
+    home.add_run("openai:small", "pppfpf")
+    page.goto(f"{report_of(home, tmp_path, Limits(replies=2))}#replies")
+    expect(page.locator("#page-replies .notice")).to_contain_text("this file holds 2 of 6 replies")

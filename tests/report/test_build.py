@@ -1,13 +1,12 @@
 import json
 import re
-from datetime import datetime
 
 import pytest
 
 from explain_eval.report.build import write_report
 from explain_eval.report.cases import CASES_PER_PACK, Limits
-from explain_eval.warehouse.tables import results, reviews, sets
-from tests.report.homes import BEFORE, HOSTILE, TODAY, Home, two_models, unpacked, visible_text
+from explain_eval.warehouse.tables import results, sets
+from tests.report.homes import BEFORE, HOSTILE, TODAY, Home, review, two_models, unpacked, visible_text
 from tests.running import cli
 
 
@@ -23,7 +22,7 @@ def html(tmp_path_factory):
 def test_the_overview_gives_rates_cost_and_the_set_hash(html):
     text = visible_text(html)
     assert "openai:small 3 of 6 50.0% 18.8% to 81.2%" in text
-    assert "US$0.0600 6 calls" in text
+    assert "US$0.0100 US$0.0600 for 6 replies" in text
     assert TODAY in text
     assert "Generated data" not in text
 
@@ -91,14 +90,14 @@ def test_errors_are_listed_and_give_no_rate(tmp_path):
 
 def test_a_stale_run_is_set_apart_with_what_changed(tmp_path):
     home = Home().add_set(BEFORE, prompt="Be brief.").add_set()
-    home.add_run("openai:old", "ffffff", BEFORE)
+    earlier = home.add_run("openai:old", "ffffff", BEFORE)
     current = home.add_run("template", "pppppp")
     page = page_of(home.save(tmp_path))
     text = visible_text(page)
     assert f"{BEFORE} stale: prompt changed" in text
     assert "openai:old Stale 6" in text
     assert "template rule-written, not a model 6 of 6" in text
-    assert [run["id"] for run in unpacked(page, "index")["runs"]] == [current]
+    assert [run["id"] for run in unpacked(page, "index")["runs"]] == [current, earlier]
 
 
 def test_a_year_of_nights_is_charted_and_only_the_latest_have_pages(tmp_path):
@@ -107,10 +106,8 @@ def test_a_year_of_nights_is_charted_and_only_the_latest_have_pages(tmp_path):
         status, verdicts = ("drop", "ffffff") if night == 364 else ("steady", "pppppf")
         run_id = home.add_run("openai:small", verdicts)
         home.add(results.REFERENCE_HISTORY, run_id=run_id, status=status, reason=f"Night {night}.")
-    home.add(
-        reviews.REVIEWS, run_id="run-9", call_id="run-9-0", reviewer_passed=True, reviewed_at=datetime.now()
-    )
-    page = page_of(home.save(tmp_path))
+    review(home.save(tmp_path), 0, True, run="run-9")
+    page = page_of(tmp_path)
     [series] = re.findall(r"data-chart=\"history\" data-series='([^']*)'", page)
     assert len(json.loads(series)) == 365
     assert "Drop Night 364." in visible_text(page)
@@ -126,11 +123,10 @@ def test_each_case_is_in_the_pack_that_the_index_names(tmp_path):
     assert len(packed) == home.cases
 
 
-@pytest.mark.parametrize("limits", [Limits(replies=2), Limits(text_bytes=700)])
+@pytest.mark.parametrize("limits", [Limits(replies=2), Limits(text_bytes=720)])
 def test_past_a_limit_failures_are_kept_first_and_the_figures_stay_whole(tmp_path, limits):
     home = Home().add_set()
     home.add_run("openai:small", "pppfpf")
     page = page_of(home.save(tmp_path), limits)
     assert [case["id"] for case in unpacked(page, 0)] == ["I3", "I5"]
-    assert "this file holds 2 of 6 replies" in visible_text(page)
     assert "4 of 6 66.7%" in visible_text(page)

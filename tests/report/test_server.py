@@ -8,7 +8,14 @@ from explain_eval.warehouse.tables.reviews import REVIEWS
 from tests.report.homes import HOSTILE, two_models, visible_text
 
 ORIGIN = "http://127.0.0.1:8377"
-REVIEW = {"run_id": "run-1", "call_id": "run-1-2", "passed": True, "note": HOSTILE}
+REVIEW = {
+    "review_id": "a",
+    "reviewer": "ada",
+    "run_id": "run-1",
+    "call_id": "run-1-2",
+    "passed": True,
+    "note": HOSTILE,
+}
 
 
 def client_of(home):
@@ -26,14 +33,15 @@ def unreviewed(tmp_path_factory):
     assert Store(home).read(REVIEWS).num_rows == 0
 
 
-def test_a_review_is_there_after_a_restart(tmp_path):
+def test_a_review_is_there_after_a_restart_and_a_retry_adds_nothing(tmp_path):
     assert post(two_models(tmp_path)).status_code == 204
     restarted = client_of(tmp_path)
-    replies = restarted.get("/api/case", params={"suite": "invoices", "case": "I2"}).json()["replies"]
-    [review] = [review for reply in replies for review in reply["reviews"]]
+    assert post(tmp_path).status_code == 204
+    [reply] = restarted.get("/api/history").json()
+    [review] = reply["history"]
     assert (review["reviewer"], review["passed"], review["note"]) == ("ada", True, HOSTILE)
     figures = restarted.get("/api/figures").text
-    assert "Fails upheld 0.0% 0.0% to 79.3% 0 of 1 reviewed" in visible_text(figures)
+    assert "Fails upheld 0.0% 0.0% to 79.3% 0 upheld, 1 overruled" in visible_text(figures)
     assert "<script" not in figures
 
 
@@ -56,10 +64,11 @@ def test_a_request_for_another_host_is_refused(unreviewed, host):
     ("change", "status", "named"),
     [
         ({"quality": 6}, 422, "quality"),
+        ({"reviewer": " "}, 422, "reviewer"),
         ({"passed": "yes"}, 422, "passed"),
-        ({"note": "x" * 4001}, 422, "note"),
+        ({"note": "x" * 100_001}, 422, "note"),
         ({"source": "queue"}, 422, "source"),
-        ({"note": "x" * 100_000}, 413, ""),
+        ({"note": "x" * 3_000_000}, 413, ""),
         ({"call_id": "run-2-2"}, 409, "not graded in that run"),
     ],
 )
@@ -75,10 +84,11 @@ def test_the_page_has_controls_and_cannot_be_framed(unreviewed):
     assert response.headers["content-security-policy"] == "frame-ancestors 'none'"
 
 
-def test_what_is_not_there_is_not_an_error(unreviewed):
+def test_what_is_not_there_is_said_to_be_so(unreviewed):
     client = client_of(unreviewed)
-    assert client.get("/api/case", params={"suite": "invoices", "case": "' OR 1=1"}).status_code == 404
-    assert client.get("/api/queue", params={"run": "gone"}).json() == {"next": None, "done": 0, "total": 0}
+    assert client.get("/api/case", params={"run": "run-1", "case": "' OR 1=1"}).json() == []
+    queue = client.post("/api/queue", json={"run_id": "gone", "reviewer": "ada"}, headers={"origin": ORIGIN})
+    assert (queue.status_code, "is not here" in queue.text) == (409, True)
 
 
 def test_it_listens_on_loopback_and_a_taken_port_names_the_remedy():

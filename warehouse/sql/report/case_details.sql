@@ -1,6 +1,16 @@
--- The snapshot, prompt and plot of each wanted case.
--- A run that stopped midway can leave plots of cases that are in no set yet; those are not drawn.
-WITH days AS (
+-- The snapshot, prompt and plot of each shown case.
+-- Plots are kept for the current sets alone, and a run that stopped midway can leave some that are in no set.
+WITH asked AS (
+    SELECT
+        place, suite, case_id, any_value(snapshot) AS snapshot, any_value(edge) AS edge, any_value(labels) AS labels,
+        json_group_object(set_hash, nullif(user_prompt, snapshot)) AS prompts,
+        bool_or(set_hash IN (SELECT set_hash FROM sets WHERE NOT stale)) AS current
+    FROM (SELECT DISTINCT place, suite, set_hash, case_id FROM shown)
+    JOIN set_cases USING (suite, set_hash, case_id)
+    GROUP BY place, suite, case_id
+), wanted AS (
+    SELECT DISTINCT suite, case_id FROM shown
+), days AS (
     SELECT
         'dispatch' AS suite, case_id,
         to_json({
@@ -25,7 +35,6 @@ WITH days AS (
         )
     GROUP BY case_id
 )
-SELECT place, suite, case_id AS id, snapshot, nullif(user_prompt, snapshot) AS prompt, plot
-FROM wanted
-JOIN prompts USING (suite, case_id)
+SELECT place, suite, case_id AS id, edge, labels, snapshot, prompts, if(current, plot, NULL) AS plot
+FROM asked
 LEFT JOIN (FROM days UNION ALL FROM searches) USING (suite, case_id)

@@ -11,7 +11,7 @@ SELECT
     ) AS changed
 FROM report_runs
 JOIN sets AS was USING (suite, set_hash)
-JOIN sets AS today ON today.suite = report_runs.suite AND NOT today.stale
+JOIN sets AS today ON today.suite = report_runs.suite AND NOT today.stale AND today.set_hash <> 'logs'
 WHERE NOT current
 QUALIFY row_number() OVER (PARTITION BY report_runs.suite ORDER BY started_at DESC) <= $most
 ORDER BY started_at DESC

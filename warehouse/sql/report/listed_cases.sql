@@ -1,21 +1,21 @@
--- What the lists and filters need of each shown case, as JSON. A reply is
--- [run, repeat, passed, failed checks, the reader's verdict].
+-- What the lists and filters need of each shown case, as JSON. A reply is [run, repeat, passed, failed checks].
 WITH listed AS (
     SELECT
-        place, candidates.suite, case_id, edge, labels,
+        place, suite, case_id, max(set_hash) AS set_hash,
         list(json_array(
-            run_id, repeat, passed,
-            [check_.key FOR check_ IN map_entries(checks) IF check_.value = 'fail'],
-            reviewer_passed
+            run_id, repeat, passed, [check_.key FOR check_ IN map_entries(checks) IF check_.value = 'fail']
         ) ORDER BY repeat) AS replies
-    FROM candidates
-    JOIN scores USING (suite, case_id)
-    LEFT JOIN standing_reviews USING (call_id)
-    WHERE shown AND run_id IN (SELECT run_id FROM report_runs WHERE paged)
+    FROM shown
     GROUP BY ALL
+), described AS (
+    SELECT
+        listed.*, edge, labels,
+        list_sort(list_distinct(regexp_extract_all(left(snapshot, 4000), '"(\d{4}-\d\d-\d\d)', 1)[:12])) AS dates
+    FROM listed
+    JOIN set_cases USING (suite, set_hash, case_id)
 )
 SELECT coalesce(to_json(list(
-    {suite: suite, id: case_id, edge: edge, labels: labels, pack: place // $cases_per_pack, replies: replies}
+    {suite: suite, id: case_id, edge: edge, labels: labels, dates: dates, pack: place // $cases_per_pack, replies: replies}
     ORDER BY place
 )), '[]') AS json
-FROM listed
+FROM described

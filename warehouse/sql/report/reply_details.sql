@@ -1,30 +1,28 @@
--- All that a page shows of each reply to the wanted cases.
+-- All that a page shows of each shown reply.
 WITH faults AS (
     SELECT
         run_id, call_id,
         list({
             'check': check_name, kind: kind, field: field, start: span_start, 'end': span_end,
-            claimed: claimed, truth: truth
+            claimed: claimed, truth: truth, path: path
         } ORDER BY span_start, check_name) AS findings
     FROM findings
-    SEMI JOIN wanted USING (suite, case_id)
-    WHERE run_id IN (SELECT run_id FROM report_runs WHERE paged)
+    SEMI JOIN shown USING (run_id, call_id)
     GROUP BY ALL
-), shown AS MATERIALIZED (
-    SELECT place, run_id, repeat, call_id, passed, outcome, checks, claims, answered_by, latency_ms
+), verdicts AS MATERIALIZED (
+    SELECT
+        place, run_id, call_id, scores.repeat, scores.passed, outcome, scores.checks, claims, answered_by, latency_ms,
+        reader
     FROM scores
-    JOIN wanted USING (suite, case_id)
-    WHERE run_id IN (SELECT run_id FROM report_runs WHERE paged)
+    JOIN shown USING (run_id, call_id)
 ), texts AS (
-    SELECT call_id, raw_reply, input_tokens, output_tokens FROM calls SEMI JOIN shown USING (call_id)
+    SELECT call_id, raw_reply, input_tokens, output_tokens FROM stored.calls SEMI JOIN shown USING (call_id)
 )
 SELECT
-    place, run_id AS run, repeat, call_id AS call, passed, outcome, checks,
+    place, run_id AS run, repeat, call_id AS call, passed, outcome, checks, coalesce(reader, 'rules') AS reader,
     coalesce(claims, '{}') AS claims, coalesce(findings, []) AS findings, coalesce(raw_reply, '') AS raw,
-    answered_by AS answeredBy, round(latency_ms) AS latencyMs, [input_tokens, output_tokens] AS tokens,
-    coalesce(history, []) AS reviews
-FROM shown
+    answered_by AS answeredBy, round(latency_ms) AS latencyMs, [input_tokens, output_tokens] AS tokens
+FROM verdicts
 JOIN texts USING (call_id)
 LEFT JOIN faults USING (run_id, call_id)
-LEFT JOIN standing_reviews USING (call_id)
 ORDER BY place

@@ -1,0 +1,7 @@
+-- Each reviewed reply of each shown run.
+SELECT run_id, scores.suite, label, case_id, repeat, call_id, scores.passed, reviewer_passed, split, quality
+FROM scores
+JOIN reviewed_replies USING (call_id)
+JOIN report_runs USING (run_id)
+WHERE paged
+ORDER BY place, case_id, repeat
