@@ -2,8 +2,10 @@
 
 import datetime as dt
 import hashlib
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,11 +44,16 @@ class Case:
     cycle_limit: float | None = None
 
 
-def pick_cases(prices: Prices, backtest: Backtest, count: int | None, seed: int) -> list[Case]:
-    """The reference set, or `count` drawn cases. `backtest` holds perfect foresight for all the prices."""
+def pick_cases(
+    prices: Prices, backtest: Backtest, count: int | None, seed: int, kept: Sequence[Case] = ()
+) -> list[Case]:
+    """The reference set, or `count` drawn cases. `backtest` holds perfect foresight for all the prices.
+
+    A draw starts with the cases in `kept`, as far as the prices still have their days.
+    """
     if count is None:
         return _reference_set(prices, backtest)
-    cases = _whole_draw(prices, backtest, seed)
+    cases = _whole_draw(prices, backtest, seed, kept)
     if not cases:
         raise UserError(
             "The prices give no cases: a case needs a complete day that follows another. Add more days."
@@ -57,6 +64,26 @@ def pick_cases(prices: Prices, backtest: Backtest, count: int | None, seed: int)
             f"{len(cases)}. Use --cases from 1 to {len(cases)}, add prices, or ask again with --repeats."
         )
     return cases[:count]
+
+
+def numbered_draw(sets: Sequence[Sequence[Case]], seed: int) -> Sequence[Case]:
+    """The cases to keep of a home's `sets`, oldest first, that earlier releases drew with this seed.
+
+    They numbered the days by rank, from D0001, and replies were paid for under those numbers.
+    """
+    kept: Sequence[Case] = ()
+    for cases in reversed(sets):
+        numbered = [case for case in cases if re.fullmatch(r"D\d+", case.case_id)]
+        is_this_seed = numbered == sorted(numbered, key=lambda case: _rank(case.date, seed))
+        # The newest set may be a smaller draw of the same days.
+        if is_this_seed and set(kept) < set(numbered):
+            kept = numbered
+    return kept
+
+
+def _rank(date: dt.date, seed: int) -> bytes:
+    """A hash, unlike a random generator, gives the same order under every version of Python and numpy."""
+    return hashlib.sha256(f"{seed}:{date}".encode()).digest()
 
 
 def _reference_set(prices: Prices, backtest: Backtest) -> list[Case]:
@@ -115,8 +142,11 @@ def _extreme_days(
     ]
 
 
-def _whole_draw(prices: Prices, backtest: Backtest, seed: int) -> list[Case]:
-    """Every case the prices give, in an order that does not depend on how many are wanted."""
+def _whole_draw(prices: Prices, backtest: Backtest, seed: int, kept: Sequence[Case]) -> list[Case]:
+    """Every case the prices give, in an order that does not depend on how many are wanted.
+
+    A day's id, strategy and rank follow from its date and the seed, so that other days cannot change them.
+    """
     usable = has_yesterday(prices)
     if not has_training_years(prices):
         usable &= ~training_days(prices)
@@ -124,12 +154,12 @@ def _whole_draw(prices: Prices, backtest: Backtest, seed: int) -> list[Case]:
         return []
     edges = _edge_cases(prices, backtest, usable)
     days = set(prices.dates[usable].tolist()) - {case.date for case in edges}
-    # A hash, unlike a random generator, gives the same order under every version of Python and numpy.
-    shuffled = sorted(days, key=lambda date: hashlib.sha256(f"{seed}:{date}".encode()).digest())
-    cases = [
-        Case(f"D{number:04}", DRAWN, date, strategy)
-        for number, (date, strategy) in enumerate(zip(shuffled, cycle(STRATEGIES)), start=1)
-    ]
+    cases = [case for case in kept if case.date in days]
+    queues: list[list[Case]] = [[] for _ in STRATEGIES]
+    for date in sorted(days - {case.date for case in cases}, key=lambda date: _rank(date, seed)):
+        turn = (date.toordinal() + seed) % len(STRATEGIES)
+        queues[turn].append(Case(f"D{date}", DRAWN, date, STRATEGIES[turn]))
+    cases += filter(None, chain.from_iterable(zip_longest(*queues)))
     for earlier, edge in enumerate(edges):
         cases.insert((earlier + 1) * _DAYS_PER_EDGE_CASE + earlier, edge)
     return cases

@@ -31,6 +31,9 @@ def rolling_moves(forecast: Rates, actual: Rates, store: Store, solver: Solver) 
         return dp.best_moves(forecast, actual, np.zeros(days), store)
 
     forecast, actual = _with_reluctance(forecast, store), _with_reluctance(actual, store)
+    # Neighbouring intervals differ by too little to settle a tie at five minutes, so the present pays more.
+    present = _RELUCTANCE_PER_DAY / 10 / store.max_fall_mwh
+    actual = Rates(actual.cost + present, actual.income - present)
 
     def next_move(day: int, earlier: Floats) -> float:
         now = len(earlier)

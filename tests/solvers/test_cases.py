@@ -1,5 +1,6 @@
 import dataclasses
 import datetime as dt
+import hashlib
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from explain_eval.errors import UserError
 from explain_eval.intake.prices.market import LeftOutDay
 from explain_eval.solvers.battery import STRATEGIES, Battery
-from explain_eval.solvers.cases import pick_cases
+from explain_eval.solvers.cases import Case, numbered_draw, pick_cases
 from explain_eval.solvers.generated import generate_prices
 from explain_eval.solvers.snapshots import build_snapshots
 from explain_eval.solvers.strategies import backtest
@@ -80,7 +81,7 @@ def test_a_larger_draw_extends_a_smaller(count):
 
 
 def test_the_draw_depends_on_the_seed_alone():
-    assert [str(case.date) for case in pick(GENERATED, 3)] == ["2019-06-16", "2025-02-26", "2019-10-12"]
+    assert [str(case.date) for case in pick(GENERATED, 3)] == ["2019-06-16", "2019-10-12", "2025-06-13"]
     assert pick(GENERATED, 3, seed=1) != pick(GENERATED, 3)
 
 
@@ -107,3 +108,24 @@ def test_a_count_that_cannot_be_met_states_the_range(count):
 def test_one_day_gives_no_cases():
     with pytest.raises(UserError, match="Add more days"):
         pick(only(GENERATED, [0]), 1)
+
+
+def test_another_month_of_prices_changes_only_the_cases_that_its_days_replace():
+    before = pick(between(GENERATED, "2018-01-01", "2025-11-30"), 300)
+    changed = set(pick(GENERATED, 300)) - set(before)
+    assert 0 < len(changed) < 12
+    assert all(case.date >= dt.date(2025, 12, 1) for case in changed)
+
+
+def test_a_numbered_draw_is_kept_for_its_own_seed_and_grows():
+    def numbered(count, seed):
+        days = GENERATED.dates[400:900].tolist()
+        days.sort(key=lambda date: hashlib.sha256(f"{seed}:{date}".encode()).digest())
+        return [Case(f"D{n + 1:04}", "drawn", date, STRATEGIES[n % 3]) for n, date in enumerate(days[:count])]
+
+    sets = [numbered(30, 0), numbered(20, 1), numbered(10, 0), pick(GENERATED)]
+    assert [numbered_draw(sets, seed) for seed in range(3)] == [sets[0], sets[1], ()]
+    cases = pick_cases(GENERATED, backtest(GENERATED, Battery(), ["perfect_foresight"]), 60, 0, sets[0])
+    drawn = [case for case in cases if case.sample == "drawn"]
+    assert drawn[:30] == sets[0]
+    assert len({case.date for case in drawn}) == 54

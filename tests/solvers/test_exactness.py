@@ -8,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explain_eval.errors import UserError
-from explain_eval.solvers import checks, cycle_limit, dp, highs
+from explain_eval.solvers import checks, cycle_limit, dp, highs, rolling_limit
 from explain_eval.solvers.battery import STRATEGIES, Battery
 from explain_eval.solvers.generated import generate_prices
+from explain_eval.solvers.optimal_moves import rolling_moves
+from explain_eval.solvers.settlement import Rates, drawn_mwh, rates_at, store_of
 from explain_eval.solvers.strategies import backtest
 from tests.solvers.price_days import days_of, only, real_prices
 
@@ -190,3 +192,36 @@ def test_real_rolling_persistence_matches_highs(shared_data, limit):
     prices = real_prices(shared_data)
     dates = prices.dates[-1::-250].tolist()
     assert_solvers_agree(prices, Battery(cycle_limit=limit), "rolling_persistence", dates, same_schedule=True)
+
+
+def assert_each_step_begins_an_optimum(prices, battery, every=1):
+    """Tied plans may begin differently, so this tests what each move leaves to be earned."""
+    store = store_of(battery, 24 / prices.per_mwh.shape[1])
+    forecast, actual = (rates_at(prices.per_mwh[day : day + 1], battery) for day in (0, 1))
+    moves = rolling_moves(forecast, actual, store, "dp")
+
+    def optimum(rates, now):
+        level, spare = moves[:, :now].sum(axis=1), store.max_daily_draw_mwh - drawn_mwh(moves[:, :now])
+        plan = highs.best_plans(rates, level.clip(0, store.capacity_mwh), spare.clip(0), store)
+        return rates.revenue(plan).sum()
+
+    assert drawn_mwh(moves)[0] <= store.max_daily_draw_mwh + 1e-6
+    for now in range(0, moves.shape[1] - 1, every):
+        later = Rates(forecast.cost[:, now + 1 :], forecast.income[:, now + 1 :])
+        outlook = Rates(np.c_[actual.cost[:, now], later.cost], np.c_[actual.income[:, now], later.income])
+        earned = actual.revenue(moves)[0, now] + optimum(later, now + 1)
+        assert earned == pytest.approx(optimum(outlook, now), abs=CENT)
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(awkward_prices(24, days=2), batteries, cycle_limits)
+def test_each_rolling_step_under_a_limit_begins_an_optimum(prices, battery, limit):
+    assert_each_step_begins_an_optimum(prices, battery.model_copy(update={"cycle_limit": limit}), every=3)
+
+
+def test_rolling_under_a_limit_outgrows_its_tables_and_replaces_its_passes():
+    prices, battery = days_of(*np.random.default_rng(1).normal(40, 60, (2, 96))), Battery(cycle_limit=1.5)
+    expected = backtest(prices, battery, ["rolling_persistence"]).revenue_table()
+    with mock.patch.multiple(rolling_limit, USUAL_PIECES=1, _KEPT_PASSES=5):
+        found = backtest(prices, battery, ["rolling_persistence"]).revenue_table()
+    assert found["revenue"][0].as_py() == pytest.approx(expected["revenue"][0].as_py(), abs=CENT)
