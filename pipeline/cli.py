@@ -22,7 +22,7 @@ from explain_eval.pipeline.terminal import printable
 COMMANDS = (
     *("run", "compare", "plan", "baseline", "ui", "worker"),
     *("report", "review", "accuracy", "sql", "export", "repair"),
-    *("fetch", "init", "score", "backtest"),
+    *("fetch", "init", "score", "import_", "backtest"),
 )
 # DuckDB, SQLite and Dagster each wrap a full disk in errors of their own, which keep only these words.
 _NO_SPACE = re.compile(
@@ -41,7 +41,9 @@ def build_app() -> typer.Typer:
     )
     for name in COMMANDS:
         command = getattr(import_module(f"explain_eval.pipeline.commands.{name}"), name)
-        app.command(short_help=command.__doc__.partition("\n")[0])(_until_pipe_closes(command))
+        app.command(name.rstrip("_"), short_help=command.__doc__.partition("\n")[0])(
+            _until_pipe_closes(command)
+        )
     return app
 
 

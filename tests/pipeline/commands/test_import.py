@@ -14,7 +14,7 @@ from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.logs import read_log
 from explain_eval.scoring.text import text_suite
 from explain_eval.warehouse.store import Store
-from tests.running import query
+from tests.running import cli, query
 
 RUNS = "SELECT model, cases, graded, passed, not_graded, stale FROM runs ORDER BY model"
 
@@ -40,6 +40,20 @@ def add(home, rows, suite="seats", **options):
 @pytest.fixture
 def home(tmp_path):
     return tmp_path / "results"
+
+
+def test_a_log_needs_nothing_but_import_to_be_compared_and_gated(tmp_path, home):
+    rows = [row(n, model == "v1" or n < 3, model=model) for n in range(12) for model in ("v1", "v2")]
+    file = write(tmp_path / "Seat counts-2026-03.jsonl", [*rows, {"reply": "No snapshot."}])
+    done = cli("import", file.name, cwd=tmp_path)
+    assert done.returncode == 2
+    assert "line 25: no 'snapshot'" in done.stderr
+    assert "Rows added: 24; 1 left out as bad." in done.stderr
+    assert "v1 is ahead of v2 on 12 shared cases" in done.stdout
+    assert query(home, RUNS) == [("v1", 12, 12, 12, 0, False), ("v2", 12, 12, 3, 0, False)]
+    assert query(home, "SELECT DISTINCT suite, stale FROM calls") == [("seat_counts", False)]
+    assert query(home, "SELECT model_a, paired, cases FROM comparisons") == [("v1", True, 12)]
+    assert cli("compare", "v2", "--baseline", "v1", cwd=tmp_path).returncode == 1
 
 
 def test_runs_on_different_snapshots_are_compared_unpaired(home):
