@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from explain_eval.providers.batch_state import NOTES, read_note
-from explain_eval.providers.cost import Allowance, load_tariff
+from explain_eval.providers.cost import Allowance
 from explain_eval.providers.models import Model
+from explain_eval.providers.pricing import Tariff
 from explain_eval.providers.requests import stored_request
 from explain_eval.providers.settings import Limits
 from explain_eval.warehouse.audit import INTENT, JournalReader, seal_abandoned
@@ -105,7 +106,7 @@ class Spending:
             row["request_hash"]: stored_request(row["request"].encode()) for row in stored.to_pylist()
         }
         names = {call["model"] for call in calls}
-        tariffs = {name: load_tariff(self._models.get(name, self._asking)) for name in names}
+        tariffs = {name: Tariff(self._models.get(name, self._asking)) for name in names}
         for call in calls:
             if request := requests.get(call["request_hash"]):
                 call["worst_cost_usd"] = tariffs[call["model"]].worst_usd(request)

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 from explain_eval.providers.attempts import FATAL, GRADED, TRANSIENT, Answer, Attempt, Stop
 from explain_eval.providers.books import Books
-from explain_eval.providers.cost import load_tariff, require_price
+from explain_eval.providers.cost import require_price
 from explain_eval.providers.endpoint import Endpoint
 from explain_eval.providers.failures import stop_for
 from explain_eval.providers.function import Function
@@ -19,6 +19,7 @@ from explain_eval.providers.interrupts import run_interruptibly
 from explain_eval.providers.model_server import ModelServer
 from explain_eval.providers.models import Model
 from explain_eval.providers.pacing import Pacer, retry_wait_s
+from explain_eval.providers.pricing import Tariff
 from explain_eval.providers.requests import Job
 from explain_eval.providers.settings import Limits
 
@@ -58,7 +59,7 @@ class _Asking:
         self._limits = limits
         self._books = books
         self._budget_poll_at = math.inf
-        self._tariff = load_tariff(connection.model)
+        self._tariff = Tariff(connection.model)
         self._pacer = Pacer(limits, time.monotonic())
         self._started = 0
         self._in_flight = 0

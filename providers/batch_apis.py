@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
+from io import BytesIO
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 import orjson
+from aiohttp import FormData
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from explain_eval.providers.attempts import MAX_RESPONSE_BYTES, Answer
@@ -212,8 +214,9 @@ class OpenAIBatches(BatchApi):
             for name, body in bodies.items()
         )
         if token not in self._uploads:
-            form = {"data": {"purpose": "batch"}, "files": {"file": (f"{token}.jsonl", lines)}}
-            self._uploads[token] = (await self._fetch(_Created, "POST", "/files", **form)).id
+            form = FormData({"purpose": "batch"})
+            form.add_field("file", BytesIO(lines), filename=f"{token}.jsonl")
+            self._uploads[token] = (await self._fetch(_Created, "POST", "/files", data=form)).id
         order = {
             "input_file_id": self._uploads[token],
             "endpoint": self._ENDPOINT,

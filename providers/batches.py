@@ -12,12 +12,13 @@ from explain_eval.providers.batch_apis import BATCH_APIS, RemoteBatch
 from explain_eval.providers.batch_state import Item, PendingBatch, not_in, pending_batches
 from explain_eval.providers.books import Books
 from explain_eval.providers.connection import Connection, RequestFailed
-from explain_eval.providers.cost import load_tariff, require_price
+from explain_eval.providers.cost import require_price
 from explain_eval.providers.failures import stop_for
 from explain_eval.providers.interrupts import run_interruptibly
 from explain_eval.providers.model_server import ModelServer
 from explain_eval.providers.models import Model
 from explain_eval.providers.pacing import retry_wait_s
+from explain_eval.providers.pricing import Tariff
 from explain_eval.providers.requests import Job
 from explain_eval.providers.settings import Limits
 
@@ -69,7 +70,7 @@ class _Batching:
         self._connection = connection
         self._model = connection.model
         self._api = BATCH_APIS[self._model.provider](connection)
-        self._tariff = load_tariff(self._model, batch=True)
+        self._tariff = Tariff(self._model, batch=True)
         self._limits = limits
         self._books = books
         self._stop: Stop | None = None

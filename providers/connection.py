@@ -2,10 +2,17 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from http import HTTPStatus
+from io import BytesIO
 from typing import Any, Self
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx2
 
 from explain_eval.errors import UserError
@@ -16,7 +23,13 @@ from explain_eval.providers.secrets import Scrubber
 from explain_eval.providers.settings import Limits
 from explain_eval.retry_after import retry_after_seconds
 
+_ADDRESS = re.compile(r"\w+://\S+")
 _CONNECT_TIMEOUT_S = 10
+# Many servers close an idle connection after five seconds, and a call sent just then would be lost.
+_IDLE_S = 4
+# The library wants a body of over this size as a stream.
+_LARGE_BODY_BYTES = 2**20
+_NOT_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 
 class RequestFailed(Exception):
@@ -35,69 +48,87 @@ class Connection:
     ) -> None:
         self.model = model
         self.scrub = Scrubber(secrets)
-        self._timeout_s = limits.timeout_s
-        try:
-            self._client = httpx2.AsyncClient(
-                headers=headers,
-                limits=httpx2.Limits(
-                    max_connections=limits.concurrency, max_keepalive_connections=limits.concurrency
-                ),
-                timeout=httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S),
-            )
-            return
-        except Exception as error:
-            cause = self.scrub(Answer("network_error", detail=_describe(error))).detail
-        raise UserError(
-            f"Cannot connect to {model.name} ({cause}). Check the proxy and certificate variables."
-        )
+        self._limits = limits
+        self._headers = {"user-agent": "explain-eval"} | {
+            name.lower(): each for name, each in headers.items()
+        }
 
     async def __aenter__(self) -> Self:
-        return self
+        try:
+            self._session = self._open()
+            return self
+        except (OSError, ValueError) as error:
+            cause = self.scrub(Answer("network_error", detail=_describe(error))).detail
+        raise UserError(
+            f"Cannot connect to {self.model.name} ({cause}). Check the proxy and certificate variables."
+        )
 
     async def __aexit__(self, *_: object) -> None:
-        await self._client.aclose()
+        await self._session.close()
+
+    def _open(self) -> aiohttp.ClientSession:
+        address = urlsplit(self.model.address)
+        # Left to the library, the environment would be read for each call, and logins taken from .netrc.
+        proxies = {} if proxy_bypass(address.netloc) else getproxies()
+        proxy = proxies.get(address.scheme) or proxies.get("all")
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                limit=self._limits.concurrency,
+                keepalive_timeout=_IDLE_S,
+                ssl=httpx2.create_ssl_context() if address.scheme == "https" else True,
+            ),
+            headers=self._headers,
+            proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
+        )
 
     async def post_json(self, url: str, body: bytes, **arguments: Any) -> str:
         return await self.send(
-            "POST", url, content=body, headers={"Content-Type": "application/json"}, **arguments
+            "POST",
+            url,
+            data=BytesIO(body) if len(body) > _LARGE_BODY_BYTES else body,
+            headers={"Content-Type": "application/json"},
+            **arguments,
         )
 
     async def send(self, method: str, url: str, max_bytes: int = MAX_RESPONSE_BYTES, **arguments: Any) -> str:
         """The text of a successful response. Anything else raises RequestFailed."""
         try:
-            # The client times each read, so a server that drips bytes would never time out.
             async with (
-                asyncio.timeout(self._timeout_s),
-                self._client.stream(method, url, **arguments) as response,
+                asyncio.timeout(self._limits.timeout_s),
+                self._session.request(method, url, allow_redirects=False, **arguments) as response,
             ):
                 text = await _read(response, max_bytes)
             if text is None:
                 detail = f"the response was over {max_bytes / 1e6:,.0f} MB"
                 answer = Answer("server_error", detail=detail, maybe_billed=True)
-            elif response.is_success:
+            elif response.status < HTTPStatus.MULTIPLE_CHOICES:
                 return text
             else:
-                answer = read_failure(response.status_code, parse_body(text))
+                answer = read_failure(response.status, parse_body(text))
                 answer = replace(answer, retry_after_s=retry_after_seconds(response.headers))
-        except TimeoutError:
-            answer = Answer("timeout", detail=f"no answer in {self._timeout_s:g} s")
-        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+        except _NOT_SENT as error:
             # Nothing was sent, so an outage does not use up a cost cap.
             answer = Answer("network_error", detail=_describe(error), input_tokens=0, output_tokens=0)
+        except TimeoutError:
+            answer = Answer("timeout", detail=f"no answer in {self._limits.timeout_s:g} s")
         except Exception as error:
             answer = Answer("network_error", detail=_describe(error))
         # Raised out here so that it is not chained to the client's exception, whose request holds the key.
         raise RequestFailed(self.scrub(answer))
 
 
-async def _read(response: httpx2.Response, max_bytes: int) -> str | None:
+async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> str | None:
     """None if the body, once unpacked, is longer than `max_bytes`."""
     content = bytearray()
-    async for chunk in response.aiter_bytes():
+    async for chunk in response.content.iter_any():
         content += chunk
         if len(content) > max_bytes:
             return None
-    return content.decode(response.encoding or "utf-8", errors="replace")
+    with suppress(LookupError):
+        return content.decode(response.charset or "utf-8", errors="replace")
+    return content.decode(errors="replace")
 
 
 def parse_body(text: str) -> object:
@@ -109,4 +140,6 @@ def parse_body(text: str) -> object:
 
 
 def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    """An error's own text can hold an address, with a proxy's login or a key in its query."""
+    said = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+    return _ADDRESS.sub("the address", f"{type(error).__name__}: {said}").removesuffix(": ")

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from explain_eval.errors import UserError
 from explain_eval.providers.attempts import Stop
 from explain_eval.providers.models import Model
+from explain_eval.providers.pricing import Tariff
 from explain_eval.providers.requests import Job
 from explain_eval.providers.settings import Limits
-
-if TYPE_CHECKING:
-    from explain_eval.providers.pricing import Tariff
 
 # Snapshots are mostly digits and punctuation, which take more tokens than prose does.
 _TOKENS_PER_BYTE = 0.4
@@ -30,15 +27,8 @@ class Estimate:
     worst_cost_usd: float | None
 
 
-def load_tariff(model: Model, batch: bool = False) -> "Tariff":
-    """The price list takes a moment to import, so runs that ask no model never load it."""
-    from explain_eval.providers.pricing import Tariff
-
-    return Tariff(model, batch)
-
-
 def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate:
-    tariff = load_tariff(model, batch)
+    tariff = Tariff(model, batch)
     requests = [job.request for job in jobs]
     inputs = [round(len(request.body) * _TOKENS_PER_BYTE) for request in requests]
     outputs = [min(_USUAL_OUTPUT_TOKENS, request.max_output_tokens) for request in requests]
@@ -53,7 +43,7 @@ def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate
 
 
 def require_price(model: Model, limits: Limits) -> None:
-    if limits.max_cost_usd is not None and not load_tariff(model).known:
+    if limits.max_cost_usd is not None and not Tariff(model).known:
         setting = "cost_per_call_usd" if model.is_application else "price"
         raise UserError(
             f"A cost cap needs a price, and none is known for {model.name}. "

@@ -13,6 +13,12 @@ from explain_eval.providers.responses import read_response
 from explain_eval.providers.settings import Limits
 
 _CALL_PATHS = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
+# The version whose shapes responses.py reads.
+_ANTHROPIC_VERSION = "2026-10-21"
+_SDK_VARIABLES = {
+    "anthropic": ("ANTHROPIC_CUSTOM_HEADERS",),
+    "openai": ("OPENAI_CUSTOM_HEADERS", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"),
+}
 _CLIENT_CLASSES = {"anthropic": "Anthropic", "openai": "OpenAI"}
 
 
@@ -32,12 +38,10 @@ class ModelServer(Connection):
 
 def _headers(model: Model, key: str | None) -> dict[str, str]:
     """An isolated model gets nothing that the SDK takes from the environment, such as the organisation."""
-    if not model.isolated:
-        headers = _sdk_headers(model, key)
-    elif model.provider == "anthropic":
-        headers = {"anthropic-version": _sdk_headers(model, key)["anthropic-version"]}
-    else:
-        headers = {}
+    headers = {"anthropic-version": _ANTHROPIC_VERSION} if model.provider == "anthropic" else {}
+    # An SDK takes up to two seconds to import, so it is asked only when it has something to add.
+    if not model.isolated and any(map(os.environ.get, _SDK_VARIABLES[model.provider])):
+        headers = _sdk_headers(model, key) | headers
     if key and model.key_header:
         headers.pop("authorization", None)
         headers[model.key_header] = key

@@ -1,10 +1,7 @@
 """What tokens cost: by the settings, or else by the list that ships inside genai-prices."""
 
 from decimal import Decimal
-from functools import lru_cache
-
-from genai_prices import Usage, calc_price
-from genai_prices.types import ModelPrice
+from typing import Any, NamedTuple
 
 from explain_eval.providers.attempts import GRADED, UNANSWERED, Answer
 from explain_eval.providers.models import Model
@@ -14,14 +11,23 @@ from explain_eval.providers.settings import Price
 _PRICED_OPTIONS = ("service_tier", "speed")
 
 
+class _Rates(NamedTuple):
+    """Dollars per million tokens, for calls of more than `above` input tokens."""
+
+    above: int
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal
+    cache_write: Decimal
+
+
 class Tariff:
     """One model's prices. Every cost is None when the price is not known."""
 
-    def __init__(self, model: Model, batch: bool) -> None:
+    def __init__(self, model: Model, batch: bool = False) -> None:
         price, self._per_call_usd = model.settings.price, model.settings.cost_per_call_usd
-        self._prices = _set_prices(price, batch) if price else _list_prices(model, batch)
-        self.known = self._prices is not None or self._per_call_usd is not None
-        self.cost_usd = lru_cache(maxsize=4096)(self._cost_usd)
+        self._tiers = [_set_rates(price, batch)] if price else _list_rates(model, batch)
+        self.known = bool(self._tiers) or self._per_call_usd is not None
 
     def worst_usd(self, request: Request) -> float | None:
         """The most that a call can cost: no token is shorter than a byte, and the output is capped."""
@@ -37,41 +43,52 @@ class Tariff:
             return self.cost_usd(answer.input_tokens, answer.output_tokens, *cached)
         return 0.0 if free and self.known else None
 
-    def _cost_usd(
+    def cost_usd(
         self, input_tokens: int, output_tokens: int, cache_read_tokens: int = 0, cache_write_tokens: int = 0
     ) -> float | None:
-        if self._prices is None:
+        if not self._tiers:
             return self._per_call_usd
-        usage = Usage(
-            # The library refuses parts that exceed their whole, which a careless server can report.
-            input_tokens=max(input_tokens, cache_read_tokens + cache_write_tokens),
-            output_tokens=output_tokens,
-            cache_read_tokens=cache_read_tokens,
-            cache_write_tokens=cache_write_tokens,
-        )
-        return float(self._prices.calc_price(usage)["total_price"])
+        # A careless server can report parts that exceed their whole.
+        uncached = max(0, input_tokens - cache_read_tokens - cache_write_tokens)
+        rates = next(rates for rates in self._tiers if input_tokens > rates.above)
+        cached = cache_read_tokens * rates.cache_read + cache_write_tokens * rates.cache_write
+        return float((uncached * rates.input + cached + output_tokens * rates.output) / 1_000_000)
 
 
-def _set_prices(price: Price, batch: bool) -> ModelPrice:
+def _set_rates(price: Price, batch: bool) -> _Rates:
     factor = Decimal(str(price.batch_factor)) if batch else 1
-    rates = {
-        "input_mtok": price.input_per_mtok,
-        "output_mtok": price.output_per_mtok,
-        "cache_read_mtok": price.cached_input_per_mtok,
-    }
-    return ModelPrice(
-        **{name: Decimal(str(rate)) * factor for name, rate in rates.items() if rate is not None}
-    )
+    cached = price.input_per_mtok if price.cached_input_per_mtok is None else price.cached_input_per_mtok
+    rates = (price.input_per_mtok, price.output_per_mtok, cached, price.input_per_mtok)
+    return _Rates(-1, *(Decimal(str(rate)) * factor for rate in rates))
 
 
-def _list_prices(model: Model, batch: bool) -> ModelPrice | None:
+def _list_rates(model: Model, batch: bool) -> list[_Rates]:
+    """Highest tier first. They are read once, as the library takes longer to price a call than we to make it."""
     if not model.hosted:
-        return None
+        return []
+    from genai_prices import Usage, calc_price
+
     chosen = {name: str(model.options.get(name)) for name in _PRICED_OPTIONS}
     context = {"processing": "batch"} if batch else chosen
     try:
-        listed = calc_price(Usage(), model.model_id, provider_id=model.provider, price_context=context)
+        listed = calc_price(
+            Usage(), model.model_id, provider_id=model.provider, price_context=context
+        ).model_price
     except LookupError:
-        return None
-    # Some entries name a model without pricing it.
-    return listed.model_price if listed.model_price.output_mtok is not None else None
+        return []
+    if listed.output_mtok is None:
+        return []  # Some entries name a model without pricing it.
+    cached = [
+        listed.input_mtok if each is None else each
+        for each in (listed.cache_read_mtok, listed.cache_write_mtok)
+    ]
+    prices = [listed.input_mtok, listed.output_mtok, *cached]
+    starts = {-1, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}
+    return [
+        _Rates(start, *(_rate(price, start) for price in prices)) for start in sorted(starts, reverse=True)
+    ]
+
+
+def _rate(price: Any, above: int) -> Decimal:
+    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= above]
+    return Decimal(reached[-1] if reached else getattr(price, "base", price) or 0)

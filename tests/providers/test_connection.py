@@ -1,5 +1,6 @@
 """Where keys go, and where they must not."""
 
+import importlib
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from explain_eval.providers.settings import ModelSettings
 from tests.loopback import KEY, Loopback, Reply, error
 
+INCIDENTAL = ("x-stainless", "user-agent", "accept", "connection", "content-length")
 AMBIENT = {
     "OPENAI_ORG_ID": "ambient-organisation",
     "OPENAI_PROJECT_ID": "ambient-project",
@@ -82,21 +84,52 @@ def test_a_placeholder_key_does_not_corrupt_replies(ask_one_sdk, server, monkeyp
     assert ask_one_sdk.attempts[0].reply == "none were pruned"
 
 
-def test_a_client_that_cannot_be_built_is_a_one_line_error(ask, monkeypatch, tmp_path):
+def test_a_client_that_cannot_be_built_is_a_one_line_error(asker_for, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://127.0.0.1:1/v1")
+    ask = asker_for("openai")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
     assert "certificate" in ask(1).message
 
 
-def test_only_the_sdk_in_use_is_imported(server):
+@pytest.mark.parametrize("variables", [{}, *({name: value} for name, value in AMBIENT.items())], ids=list)
+def test_the_server_is_addressed_as_its_sdk_would(ask, server, provider, monkeypatch, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    ask(1)
+    sdk = importlib.import_module(provider)
+    with sdk.Client(api_key=KEY) as client:
+        calls = client.messages if provider == "anthropic" else client.chat.completions
+        calls.create(**server.calls[0].body)
+    ours, theirs = (
+        {name: value for name, value in call.headers.items() if not name.startswith(INCIDENTAL)}
+        for call in server.calls
+    )
+    assert ours == theirs
+    assert server.requests[0][:2] == server.requests[1][:2]
+
+
+@pytest.mark.parametrize("bypass", ["", "127.0.0.1"])
+def test_the_proxy_variables_apply(ask_one_sdk, server, monkeypatch, bypass):
+    with Loopback() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", bypass)
+        monkeypatch.delenv("NO_PROXY", raising=False)
+        ask_one_sdk(1)
+    assert (len(proxy.calls), len(server.calls)) == ((0, 1) if bypass else (1, 0))
+
+
+def test_no_sdk_is_imported_until_it_has_something_to_add(server):
     script = """
-import sys
+import os, sys
 import explain_eval.providers.calls
 from explain_eval.providers.model_server import ModelServer
 from explain_eval.providers.models import resolve_model
 from explain_eval.providers.settings import Limits
 
 heavy = {"anthropic", "openai", "genai_prices"}
+ModelServer(resolve_model("openai", {}), Limits())
 print(heavy & set(sys.modules))
+os.environ["OPENAI_ORG_ID"] = "ours"
 ModelServer(resolve_model("openai", {}), Limits())
 print(heavy & set(sys.modules))
 """

@@ -1,8 +1,12 @@
 import pytest
+from genai_prices import Usage, calc_price
+from genai_prices.data import providers
 
 from explain_eval.assets.budget import Budget
 from explain_eval.providers.attempts import Answer
-from explain_eval.providers.cost import estimate, load_tariff
+from explain_eval.providers.cost import estimate
+from explain_eval.providers.models import resolve_model
+from explain_eval.providers.pricing import Tariff
 from explain_eval.providers.settings import ModelSettings, Price
 from tests.loopback import Reply, error
 
@@ -17,14 +21,29 @@ def priced(asker_for):
 def test_a_set_price_covers_cached_and_batched_tokens(priced):
     answer = Answer("ok", input_tokens=1000, output_tokens=100, cache_read_tokens=600, cache_write_tokens=100)
     expected = (400 * 1 + 600 * 0.1 + 100 * 10) / 1e6
-    assert load_tariff(priced.model).billed_usd(answer) == pytest.approx(expected)
-    assert load_tariff(priced.model, batch=True).billed_usd(answer) == pytest.approx(expected / 2)
+    assert Tariff(priced.model).billed_usd(answer) == pytest.approx(expected)
+    assert Tariff(priced.model, batch=True).billed_usd(answer) == pytest.approx(expected / 2)
 
 
 def test_a_hosted_model_has_its_list_price(asker_for):
     ask = asker_for("anthropic:claude-haiku-4-5")
     ask(1)
     assert ask.attempts[0].cost_usd == pytest.approx((1000 * 1 + 200 * 5) / 1e6)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_every_list_price_is_the_librarys_own(provider, batch):
+    names = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+    context = {"processing": "batch"} if batch else None
+    listed = next(each for each in providers if each.id == provider).models
+    tariffs = {each.id: Tariff(resolve_model(f"{provider}:{each.id}", {}), batch) for each in listed}
+    priced = {name: tariff for name, tariff in tariffs.items() if tariff.known}
+    assert len(priced) > 10
+    for name, tariff in priced.items():
+        for counts in (900, 70, 300, 200), (200_000, 70, 0, 0), (200_001, 70, 9, 0), (900_000, 70, 300, 200):
+            usage = Usage(**dict(zip(names, counts, strict=True)))
+            expected = calc_price(usage, name, provider_id=provider, price_context=context).total_price
+            assert tariff.cost_usd(*counts) == float(expected), name
 
 
 def test_an_unknown_price_is_unknown_not_zero(asker_for, server):
