@@ -1,7 +1,7 @@
 """What comes back from asking: an attempt and its outcome, and the reason that asking stopped."""
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -82,9 +82,6 @@ class Attempt(Answer):
     worst_cost_usd: float | None = None
     batch_id: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
-
-
-Record = Callable[[Attempt], None]
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Container, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from explain_eval.providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Stop
@@ -56,13 +54,6 @@ def ask_in_batches(model: Model, jobs: Sequence[Job], limits: Limits, books: Boo
     require_price(model, limits)
     batching = _Batching(ModelServer(model, limits), limits, books)
     return batching.run(batching.start(jobs))
-
-
-@dataclass(frozen=True)
-class BatchBook:  # Until assets/steps/calls.py is gone.
-    state_dir: Path
-    recorded: Callable[[str], Container[tuple[str, int]]]
-    report: Callable[[str], None]
 
 
 class _Batching:

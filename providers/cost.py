@@ -60,9 +60,6 @@ class Allowance:
         self.calls = calls
         self.spent_usd = spent_usd
 
-    def require_price(self, model: Model) -> None:  # Until assets/steps/calls.py is gone.
-        require_price(model, Limits(max_cost_usd=self.max_cost_usd))
-
     def refusal(self, worst_usd: float | None) -> Stop | None:
         """Why one more call does not fit, if it does not."""
         if self.max_calls is not None and self.calls >= self.max_calls:
@@ -81,6 +78,3 @@ class Allowance:
     def reserve(self, worst_usd: float | None) -> None:
         self.calls += 1
         self.spent_usd += worst_usd or 0
-
-
-Budget = Allowance  # Until assets/steps/calls.py is gone.

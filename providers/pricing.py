@@ -63,7 +63,7 @@ def _set_rates(price: Price, batch: bool) -> _Rates:
 
 
 def _list_rates(model: Model, batch: bool) -> list[_Rates]:
-    """Highest tier first. They are read once, as the library takes longer to price a call than we to make it."""
+    """Highest tier first. They are read once, as the library is slow to price each call."""
     if not model.hosted:
         return []
     from genai_prices import Usage, calc_price

@@ -7,9 +7,10 @@ left by a process that died.
 import datetime as dt
 import itertools
 import os
+import time
 import uuid
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,7 +21,9 @@ from filelock import BaseFileLock, Timeout
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.calls import CALLS
 
-SEAL_ROWS = 10_000
+SEAL_ROWS = 5_000
+# Rows that are written this close together share one sync.
+_SYNC_DELAY_S = 0.02
 # Marks the row that is written before a call is sent. It is sealed only if no later row has its call_id.
 INTENT = "intent"
 
@@ -29,15 +32,20 @@ class Journal:
     def __init__(self, file: BinaryIO, syncer: ThreadPoolExecutor) -> None:
         self._file = file
         self._syncer = syncer
-        self._sync: Future[None] | None = None
+        self._sync_due = False
 
     def append(self, call: Mapping[str, Any]) -> None:
         """Write one row of `calls`. On return it outlives the process; a power cut, moments later."""
         self._file.write(orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE))
         self._file.flush()
-        # A sync that has yet to start will cover this row too.
-        if self._sync is None or self._sync.running() or self._sync.done():
-            self._sync = self._syncer.submit(os.fsync, self._file.fileno())
+        if not self._sync_due:
+            self._sync_due = True
+            self._syncer.submit(self._sync)
+
+    def _sync(self) -> None:
+        time.sleep(_SYNC_DELAY_S)
+        self._sync_due = False
+        os.fsync(self._file.fileno())
 
 
 class JournalReader:
