@@ -69,7 +69,7 @@ def get_replies(
         try:
             return take_turns(calls.model, jobs, limits, books, batch=batch)
         except UserError as error:
-            return Stop("rejected", str(error))
+            return Stop("cannot_start", str(error))
 
 
 def unanswered(store: Store, series_id: str, jobs: Sequence[Job]) -> list[Job]:

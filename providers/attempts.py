@@ -18,6 +18,7 @@ Outcome = Literal[
     "no_quota",
     "unknown_model",
     "redirected",
+    "cannot_start",
     "rate_limit",
     "overloaded",
     "server_error",
@@ -34,7 +35,7 @@ Outcome = Literal[
 # The model answered. Every other outcome says nothing about the model, and is left out of the rates.
 GRADED: frozenset[Outcome] = frozenset({"ok", "refusal", "cut_off", "off_schema"})
 # No other case would fare better.
-FATAL: frozenset[Outcome] = frozenset({"bad_key", "no_quota", "unknown_model", "redirected"})
+FATAL: frozenset[Outcome] = frozenset({"bad_key", "no_quota", "unknown_model", "redirected", "cannot_start"})
 # The server asks for less traffic.
 THROTTLED: frozenset[Outcome] = frozenset({"rate_limit", "overloaded"})
 # The connection ended without an answer, so the call may have been billed.

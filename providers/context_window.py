@@ -8,34 +8,42 @@ import orjson
 
 from explain_eval.providers.attempts import GRADED, Answer
 
-# Tokenisers split text at least this finely before they look anything up.
+# Tokenisers split text about this finely before they look anything up.
 _PIECE = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+")
-_SMALLEST_WINDOW = 1024
-# A cut prompt fills its window, or half of it, give or take the few tokens kept from its start.
-_WINDOW_SLACK = 5
 # A few tokenisers do join pieces.
 _FEWEST_TOKENS_PER_PIECE = 0.8
+# A cut prompt fills its window, or half of it and two tokens more.
+_FULL_WINDOWS = frozenset(2**power - spare for power in range(11, 21) for spare in (0, 1))
+_HALF_WINDOWS = frozenset(2**power + 2 for power in range(11, 21))
+# A lower count is of the tokens that were not cached.
+_SMALLEST_WINDOW = 1024
 
 
-def unless_prompt_was_cut(answer: Answer, request: bytes, response: object) -> Answer:
-    """Many servers count loosely, so a low count is believed only at a window's size, or from Ollama."""
-    count = answer.input_tokens or 0
-    if answer.outcome not in GRADED or count < _SMALLEST_WINDOW - _WINDOW_SLACK:
-        return answer
-    ollama = isinstance(response, Mapping) and response.get("system_fingerprint") == "fp_ollama"
-    window = round(count / _SMALLEST_WINDOW) * _SMALLEST_WINDOW
-    at_window = abs(count - window) <= _WINDOW_SLACK and window.bit_count() == 1
-    if at_window:
-        cut = count < _pieces(request) or (ollama and count == window > _SMALLEST_WINDOW)
-    else:
-        cut = ollama and count < _pieces(request) * _FEWEST_TOKENS_PER_PIECE
-    if not cut:
-        return answer
-    detail = (
-        f"the server read only {count:,} tokens of the prompt; "
-        "give it a longer context, which for Ollama is OLLAMA_CONTEXT_LENGTH"
-    )
-    return replace(answer, outcome="prompt_cut", detail=detail)
+class ContextWindow:
+    """What one server's token counts show. Gateways may only guess theirs, so a low count is not enough."""
+
+    def __init__(self) -> None:
+        self._longest_read_whole = 0
+
+    def unless_cut(self, answer: Answer, request: bytes, response: object) -> Answer:
+        count = answer.input_tokens or 0
+        if answer.outcome not in GRADED or count < _SMALLEST_WINDOW:
+            return answer
+        ollama = isinstance(response, Mapping) and response.get("system_fingerprint") == "fp_ollama"
+        if count in _FULL_WINDOWS or count in _HALF_WINDOWS:
+            cut = (ollama and count in _FULL_WINDOWS) or (
+                (ollama or len(request) > self._longest_read_whole) and count < _pieces(request)
+            )
+        else:
+            cut = ollama and count < _pieces(request) * _FEWEST_TOKENS_PER_PIECE
+        if not cut:
+            self._longest_read_whole = max(self._longest_read_whole, len(request))
+            return answer
+        detail = (
+            f"the server read only {count:,} tokens of the prompt; "
+            "give it a longer context, which for Ollama is OLLAMA_CONTEXT_LENGTH"
+        )
+        return replace(answer, outcome="prompt_cut", detail=detail)
 
 
 def _pieces(request: bytes) -> int:

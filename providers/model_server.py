@@ -7,7 +7,7 @@ import httpx2
 
 from explain_eval.providers.attempts import Answer
 from explain_eval.providers.connection import Connection, RequestFailed, parse_body
-from explain_eval.providers.context_window import unless_prompt_was_cut
+from explain_eval.providers.context_window import ContextWindow
 from explain_eval.providers.models import Model, require_key
 from explain_eval.providers.responses import read_response
 from explain_eval.providers.settings import Limits
@@ -26,6 +26,7 @@ class ModelServer(Connection):
     def __init__(self, model: Model, limits: Limits) -> None:
         key = require_key(model)
         super().__init__(model, limits, _headers(model, key), _secrets(model, key))
+        self._window = ContextWindow()
 
     async def ask(self, body: bytes) -> Answer:
         try:
@@ -33,7 +34,9 @@ class ModelServer(Connection):
         except RequestFailed as failed:
             return failed.answer
         response = parse_body(text)
-        return self.scrub(unless_prompt_was_cut(read_response(self.model.provider, response), body, response))
+        return self.scrub(
+            self._window.unless_cut(read_response(self.model.provider, response), body, response)
+        )
 
 
 def _headers(model: Model, key: str | None) -> dict[str, str]:

@@ -128,6 +128,7 @@ def test_the_models_failures_are_graded_and_the_servers_are_not(ask_one_sdk, ser
         (1500, 4096, True, "prompt_cut"),
         (9000, 6000, True, "prompt_cut"),
         (1500, 4096, False, "ok"),
+        (3000, 2046, False, "ok"),
         (800, 2050, True, "ok"),
         (3000, 7000, True, "ok"),
         (3000, 1000, False, "ok"),
@@ -142,6 +143,19 @@ def test_a_reply_to_a_cut_prompt_is_not_graded(ask_one_sdk, server, figures, cou
     )
     ask_one_sdk([Job("long", 1, request)])
     assert [(each.outcome, each.answered) for each in ask_one_sdk.attempts] == [(outcome, outcome == "ok")]
+
+
+def test_a_guessed_count_that_is_a_windows_size_by_chance_is_no_cut(ask_one_sdk, server):
+    server.respond = lambda call: Reply(input_tokens=len(call.user) // 4)
+    requests = [
+        build_request(ask_one_sdk.model, "", json.dumps([42] * figures), None, RequestSettings())
+        for figures in (5000, 4096)
+    ]
+    ask_one_sdk([Job(request.hash, 1, request) for request in requests], concurrency=1)
+    assert [(each.outcome, each.input_tokens) for each in ask_one_sdk.attempts] == [
+        ("ok", 5000),
+        ("ok", 4096),
+    ]
 
 
 @pytest.mark.parametrize("status", [200, 500])
