@@ -102,7 +102,7 @@ async function showCase(page, query, isCurrent) {
     if (shown.length === 1) slots.others.append(...besideLinks(reply, query.from));
   }
   const { node, slots } = stamp("case", {
-    title: [item.id, plot?.title].filter(Boolean).join(": "),
+    title: [caseName(shown[0]), plot?.title].filter(Boolean).join(": "),
     subtitle: joined(titled(caseLabels(item, (label) => label.join(": "))), shown[0].run.set.generated && "generated data"),
     evidence: [plot?.node ?? [], data.node].flat(),
     replies: cards.map((card) => card.node),

@@ -37,7 +37,7 @@ function setIndex(index) {
   cases = index.cases;
   for (const item of cases) {
     item.replies = item.replies
-      .map(([run, repeat, passed, failed]) => ({ item, run: runs.get(run), repeat, passed, failed }))
+      .map(([run, repeat, passed, failed, logged]) => ({ item, run: runs.get(run), repeat, passed, failed, logged }))
       .sort(inRunOrder);
     for (const reply of item.replies) reply.run.listed++;
   }
@@ -45,6 +45,14 @@ function setIndex(index) {
 
 const inRunOrder = (a, b) => a.run.place - b.run.place || a.repeat - b.repeat;
 const replyKey = ({ run, item, repeat }) => JSON.stringify([run.id, item.id, repeat]);
+
+/** A logged case has only a hash for its id, so the id that the log gave the reply stands in for it. */
+const caseName = ({ logged, item }) => logged?.id ?? item.id;
+
+function loggedRemark({ logged }) {
+  const tags = Object.entries(logged?.tags ?? {}).map((tag) => tag.filter(Boolean).join(": "));
+  return joined(logged?.time && `${logged.time} UTC`, ...tags);
+}
 
 function setReviews(entries) {
   reviewed = new Map(entries.flatMap((entry) => entry.places.map((place) => [JSON.stringify(place), entry])));

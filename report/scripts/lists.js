@@ -20,9 +20,10 @@ const dateForms = once((date) => {
 });
 
 function mentions(reply, sought) {
-  const { item } = reply;
-  item.searched ??= joined(words(item.id), caseLabels(item), ...item.dates.map(dateForms)).toLowerCase();
-  return `${item.searched} · ${words(reply.logged ?? "").toLowerCase()}`.split(sought).slice(0, -1)
+  const { item, logged } = reply;
+  const dates = [...item.dates, logged?.time?.slice(0, 10)].filter(Boolean).map(dateForms);
+  reply.searched ??= words(joined(item.id, logged?.id, caseLabels(item), loggedRemark(reply), ...dates)).toLowerCase();
+  return reply.searched.split(sought).slice(0, -1)
     // 9 July must not find 29 July.
     .some((before) => !(/^\d+ /.test(sought) && /\d$/.test(before)));
 }
@@ -102,9 +103,9 @@ function sideCell(reply) {
 function listRow(entry, from) {
   const [reply, beside] = entry;
   const { item } = reply;
-  const remark = joined(repeatsOf(reply).length > 1 && `repeat ${reply.repeat}`, reply.logged);
+  const remark = joined(repeatsOf(reply).length > 1 && `repeat ${reply.repeat}`, loggedRemark(reply));
   const { node, slots } = stamp("row", {
-    case: item.id,
+    case: caseName(reply),
     labels: joined(caseLabels(item), item.dates.length === 1 && longDate(item.dates[0])),
     first: beside ? sideCell(reply) : stamp("remarked", { text: reply.run.label, remark }).node,
     second: beside ? sideCell(beside) : verdictCell(reply),

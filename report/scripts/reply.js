@@ -39,8 +39,8 @@ function claimRow(claim, choose) {
 function claimCounts(reply) {
   const styles = Object.values(reply.claims).flat().map(([, , status]) => CLAIM_STYLES[status] ?? "faulty");
   return ["supported", "faulty", "unchecked"].map((style) => {
-    const count = figure(styles.filter((each) => each === style).length);
-    return element("span", { className: `claim ${style}` }, `${count} ${CLAIM_TITLES[style].toLowerCase()}`);
+    const count = styles.filter((each) => each === style).length;
+    return element("span", { className: count ? `claim ${style}` : "" }, `${figure(count)} ${CLAIM_TITLES[style].toLowerCase()}`);
   });
 }
 
@@ -60,13 +60,14 @@ function checkItem([check, result]) {
   return element("li", {}, shown);
 }
 
-function aboutReply({ run, answeredBy, latencyMs, tokens, reader, logged }) {
+function aboutReply(reply) {
+  const { run, answeredBy, latencyMs, tokens, reader } = reply;
   const source = run.ruleWritten ? ["Written by rule, not by a model"] : [
     answeredBy && `Answered by ${answeredBy}`,
     latencyMs !== null && `${figure(latencyMs)} ms`,
     tokens[1] && `${figure(tokens[0] ?? 0)} tokens in, ${figure(tokens[1])} out`,
   ];
-  return joined(logged, ...source, reader !== "rules" && `Claims read by ${reader}`);
+  return joined(loggedRemark(reply), ...source, reader !== "rules" && `Claims read by ${reader}`);
 }
 
 /** A fault of a plain reply as a whole goes above its text, as it does for a reply with fields. */

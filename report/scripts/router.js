@@ -82,6 +82,8 @@ function pressKey(event) {
   event.preventDefault();
   if (control.matches("textarea")) control.focus();
   else control.click();
+  // The form may lie below a long reply, and it is what says that the key was taken.
+  if (control.matches(".decide *, fieldset *")) control.form.querySelector(".decide").scrollIntoView({ block: "nearest" });
 }
 
 addEventListener("reviewschange", () => updateCase());

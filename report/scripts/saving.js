@@ -21,7 +21,7 @@ function allDrafts() {
 
 function keepDraft(reply, content) {
   const review = { ...content, review_id: crypto.randomUUID(), run_id: reply.run.id, call_id: reply.call, reviewer };
-  const draft = { review, case: reply.item.id, href: caseAddress([reply]) };
+  const draft = { review, case: caseName(reply), href: caseAddress([reply]) };
   localStorage.setItem(draftKey(review), JSON.stringify(draft));
   announce();
   return draft;

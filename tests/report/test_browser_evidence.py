@@ -45,7 +45,7 @@ def test_choosing_a_claim_lights_its_cells_and_shows_its_query(page, show):
         ("", "$9", "contradicted", ["history.3.spend"], "16", ""),
     ]
     show("$130 in all, with Disk. April cost $9.", claims, snapshot=json.dumps(BILL))
-    expect(page.locator(".key .claim")).to_have_text(["2 supported", "1 contradicted", "0 not checked"])
+    expect(page.locator(".key span span")).to_have_text(["2 supported", "1 contradicted", "0 not checked"])
     expect(page.locator(".data .chart .point")).to_have_count(6)
     total, disk, april = page.locator(".text .claim").all()
     total.click()

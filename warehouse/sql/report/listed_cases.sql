@@ -1,9 +1,10 @@
--- What the lists and filters need of each shown case, as JSON. A reply is [run, repeat, passed, failed checks].
+-- What the lists and filters need of each shown case, as JSON. A reply is
+-- [run, repeat, passed, failed checks, what its log says of it].
 WITH listed AS (
     SELECT
         place, suite, case_id, max(set_hash) AS set_hash,
         list(json_array(
-            run_id, repeat, passed, [check_.key FOR check_ IN map_entries(checks) IF check_.value = 'fail']
+            run_id, repeat, passed, [check_.key FOR check_ IN map_entries(checks) IF check_.value = 'fail'], logged
         ) ORDER BY repeat) AS replies
     FROM shown
     GROUP BY ALL

@@ -12,7 +12,7 @@ WITH faults AS (
 ), verdicts AS MATERIALIZED (
     SELECT
         place, run_id, call_id, scores.repeat, scores.passed, outcome, scores.checks, claims, answered_by, latency_ms,
-        reader
+        reader, logged
     FROM scores
     JOIN shown USING (run_id, call_id)
 ), texts AS (
@@ -21,7 +21,7 @@ WITH faults AS (
 SELECT
     place, run_id AS run, repeat, call_id AS call, passed, outcome, checks, coalesce(reader, 'rules') AS reader,
     coalesce(claims, '{}') AS claims, coalesce(findings, []) AS findings, coalesce(raw_reply, '') AS raw,
-    answered_by AS answeredBy, round(latency_ms) AS latencyMs, [input_tokens, output_tokens] AS tokens
+    answered_by AS answeredBy, round(latency_ms) AS latencyMs, [input_tokens, output_tokens] AS tokens, logged
 FROM verdicts
 JOIN texts USING (call_id)
 LEFT JOIN faults USING (run_id, call_id)

@@ -28,6 +28,9 @@ WITH replies AS (
     SELECT suite, case_id, snapshot_hash, row_number() OVER (ORDER BY suite, position, case_id, snapshot_hash) - 1 AS place
     FROM fitting
 )
-SELECT place, suite, case_id, run_id, repeat, call_id, set_hash, passed, checks
+SELECT place, suite, case_id, run_id, repeat, call_id, set_hash, passed, checks, logged
 FROM sized
+LEFT JOIN (
+    SELECT call_id, {id: id, time: strftime(logged_at, '%Y-%m-%d %H:%M'), tags: tags} AS logged FROM stored.logged_replies
+) USING (call_id)
 JOIN placed USING (suite, case_id, snapshot_hash)
