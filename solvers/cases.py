@@ -73,12 +73,16 @@ def numbered_draw(sets: Sequence[Sequence[Case]], seed: int) -> Sequence[Case]:
     """
     kept: Sequence[Case] = ()
     for cases in reversed(sets):
-        numbered = [case for case in cases if re.fullmatch(r"D\d+", case.case_id)]
+        numbered = [case for case in cases if is_numbered(case.case_id)]
         is_this_seed = numbered == sorted(numbered, key=lambda case: _rank(case.date, seed))
         # The newest set may be a smaller draw of the same days.
         if is_this_seed and set(kept) < set(numbered):
             kept = numbered
     return kept
+
+
+def is_numbered(case_id: str) -> bool:
+    return re.fullmatch(r"D\d+", case_id) is not None
 
 
 def _rank(date: dt.date, seed: int) -> bytes:

@@ -1,8 +1,10 @@
 """The dispatch suite's own steps: price files to schedules to snapshots."""
 
+import datetime as dt
 from dataclasses import asdict
 
 import numpy as np
+import orjson
 import pyarrow as pa
 
 from explain_eval.assets.evaluation import Evaluation
@@ -12,13 +14,16 @@ from explain_eval.intake.prices.files import read_prices
 from explain_eval.intake.prices.market import LeftOutDay, Prices
 from explain_eval.scoring.sets import short_hash
 from explain_eval.solvers import checks
-from explain_eval.solvers.cases import EDGE, pick_cases
+from explain_eval.solvers.cases import DRAWN, EDGE, is_numbered, numbered_draw, pick_cases
+from explain_eval.solvers.cases import Case as Day
 from explain_eval.solvers.generated import generate_prices
 from explain_eval.solvers.results import Backtest
 from explain_eval.solvers.snapshots import SolvedCase, build_snapshots
 from explain_eval.solvers.strategies import backtest
-from explain_eval.warehouse.store import Write
+from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables import dispatch as tables
+from explain_eval.warehouse.tables.logs import LOG_SET
+from explain_eval.warehouse.tables.sets import SET_CASES, SETS
 
 SUITE = "dispatch"
 _NEM_REGIONS = ("NSW1", "QLD1", "SA1", "TAS1", "VIC1")
@@ -83,7 +88,9 @@ def build_schedules(evaluation: Evaluation, stored_prices: Stored) -> Built:
 def build_cases(evaluation: Evaluation, stored_prices: Stored, schedules: Stored) -> Built:
     prices, selection = _read_prices(stored_prices), evaluation.selection(SUITE)
     results = Backtest.from_table(schedules.read(tables.SCHEDULES))
-    picked = pick_cases(prices, results, selection.cases, selection.seed or 0)
+    seed = selection.seed or 0
+    kept = numbered_draw(_earlier_draws(evaluation.store, prices.region), seed) if selection.cases else ()
+    picked = pick_cases(prices, results, selection.cases, seed, kept)
     solved = build_snapshots(picked, prices, results, evaluation.settings.battery, evaluation.settings.solver)
     cases = {
         day.case.case_id: Case(
@@ -108,6 +115,27 @@ def build_cases(evaluation: Evaluation, stored_prices: Stored, schedules: Stored
         ],
         facts={"generated": prices.generated},
     )
+
+
+def _earlier_draws(store: Store, region: str) -> list[list[Day]]:
+    """The drawn days of each of the home's sets for this region, oldest first."""
+    order = [
+        each
+        for each in store.read(SETS, ["set_hash"], suite=SUITE)["set_hash"].to_pylist()
+        if each != LOG_SET
+    ]
+    draws: dict[str, list[Day]] = {}
+    for row in store.read(
+        SET_CASES, ["set_hash", "case_id", "snapshot"], suite=SUITE, set_hash=order
+    ).to_pylist():
+        if is_numbered(row["case_id"]):
+            snapshot = orjson.loads(row["snapshot"])
+            if snapshot["region"] == region:
+                day = Day(
+                    row["case_id"], DRAWN, dt.date.fromisoformat(snapshot["date"]), snapshot["strategy"]
+                )
+                draws.setdefault(row["set_hash"], []).append(day)
+    return [draws[set_hash] for set_hash in order if set_hash in draws]
 
 
 def _case_schedules(solved: list[SolvedCase]) -> pa.Table:
