@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from explain_eval.assets.launch import Launch, Selection, remember, select
 from explain_eval.assets.settings import Settings
-from explain_eval.assets.sources import source_readers
+from explain_eval.assets.sources import logged_case_count, source_readers
 from explain_eval.assets.suites import load_suite
 from explain_eval.assets.versions import Versions
 from explain_eval.errors import UserError
@@ -43,8 +43,11 @@ class Evaluation:
         self, home: Path, settings: Settings, launch: Launch | None = None, progress: Progress | None = None
     ) -> None:
         self.store = Store(home)
-        self.settings = settings
         self.launch = launch or Launch(keep_choices=True)
+        for suite in self.launch.suites:
+            if suite not in settings.suite_names and logged_case_count(self.store, suite):
+                settings = settings.with_logged_suite(suite)
+        self.settings = settings
         self.progress = progress or Progress()
         self.versions = Versions(self.store, source_readers(self))
         self.stops: dict[str, Stop] = {}

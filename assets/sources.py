@@ -14,7 +14,9 @@ from explain_eval.assets.versions import Source
 from explain_eval.errors import UserError
 from explain_eval.warehouse.store import Store
 from explain_eval.warehouse.tables.calls import RUNS
+from explain_eval.warehouse.tables.logs import LOG_SET
 from explain_eval.warehouse.tables.results import BASELINE_PINS, RUN_STATISTICS
+from explain_eval.warehouse.tables.sets import SETS
 
 if TYPE_CHECKING:
     from explain_eval.assets.evaluation import Evaluation
@@ -72,6 +74,20 @@ def source_readers(evaluation: "Evaluation") -> Callable[[str], Source | None]:
     return find
 
 
+def logged_case_count(store: Store, suite: str) -> int:
+    return sum(store.read(SETS, ["cases"], suite=suite, set_hash=LOG_SET)["cases"].to_pylist())
+
+
+def has_logged_cases(evaluation: "Evaluation", suite: str) -> bool:
+    """Whether the suite's cases are the snapshots of its imported logs, for want of any others."""
+    settings = evaluation.settings
+    if (own := settings.suites.get(suite)) is None:
+        return True
+    file = settings.folder / (own.folder or Path(suite)).expanduser() / own.snapshots
+    has_own = own.query or "snapshots" in own.model_fields_set or file.exists()
+    return not has_own and logged_case_count(evaluation.store, suite) > 0
+
+
 def system_prompt(evaluation: "Evaluation", suite: str) -> str:
     path = evaluation.selection(suite).prompt
     if path is None:
@@ -106,11 +122,15 @@ def _point_files(evaluation: "Evaluation", suite: str) -> object:
 
 
 def _suite_files(evaluation: "Evaluation", suite: str) -> object:
+    from explain_eval.scoring.custom.cases import load_cases
     from explain_eval.scoring.custom.files import source_files
 
-    settings = evaluation.settings
-    files = source_files(suite, settings.suites[suite], settings.folder)
-    return [_hashes(files), settings.suites[suite].model_dump(mode="json")]
+    if has_logged_cases(evaluation, suite):
+        return logged_case_count(evaluation.store, suite)  # They are only ever added to.
+    own, folder = evaluation.settings.suites[suite], evaluation.settings.folder
+    # What a query reads cannot be known, so its result is hashed.
+    queried = own.query and load_cases(suite, own, folder)
+    return [_hashes(source_files(suite, own, folder)), own.model_dump(mode="json"), queried]
 
 
 def _battery(evaluation: "Evaluation", suite: str) -> object:

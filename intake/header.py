@@ -27,11 +27,12 @@ def without_unit(name: str) -> str:
 
 @dataclass(frozen=True)
 class Header:
-    """A row that may name the table's columns."""
+    """A row that may name the table's columns. `next_width` counts the cells of the next row that has any."""
 
     place: str
     names: Sequence[str]
     fmt: TableFormat
+    next_width: int | None = None
 
     @cached_property
     def _short_keys(self) -> list[str]:

@@ -1,7 +1,5 @@
 """What users can say about a file of logged replies. Light to import."""
 
-from typing import ClassVar
-
 from explain_eval.intake.table_format import DateOrder, TableFormat
 
 
@@ -10,8 +8,6 @@ class LogFormat(TableFormat):
 
     `model` is one label for every row.
     """
-
-    section: ClassVar[str] = "logs"
 
     model: str | None = None
     snapshot_column: str | None = None

@@ -11,7 +11,7 @@ from explain_eval.intake.header import Header
 from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.records import Record, nested_value, read_records
-from explain_eval.intake.sheets import NOTE, BadRow
+from explain_eval.intake.sheets import BadRow, is_footer
 
 # Patterns for the keys of each role's column (lower case, letters and digits only), the likeliest first.
 _USUAL = {
@@ -67,7 +67,7 @@ def read_log(path: Path, fmt: LogFormat) -> Iterator[LoggedReply | BadRow]:
     for record in read_records(path, fmt, partial(_check_header, fmt)):
         if isinstance(record, BadRow):
             yield record
-        elif not _is_footer(record):
+        elif not (record.in_table and is_footer(list(record.fields.values()))):
             try:
                 yield _logged(record, columns_of(tuple(record.fields)), fmt)
             except ValueError as error:
@@ -98,13 +98,6 @@ def _check_header(fmt: LogFormat, header: Header) -> None:
             raise header.missing(role, f"no column {quoted(getattr(fmt, f'{role}_column') or role)}")
 
 
-def _is_footer(record: Record) -> bool:
-    if not record.in_table:
-        return False
-    first, *others = record.fields.values()
-    return not any(others) and re.match(NOTE, str(first)) is not None
-
-
 def _logged(record: Record, columns: Mapping[str, str], fmt: LogFormat) -> LoggedReply:
     snapshot, reply, own_id = (
         _field(record, columns[role]) if role in columns else _ABSENT for role in ("snapshot", "reply", "id")
@@ -118,14 +111,14 @@ def _logged(record: Record, columns: Mapping[str, str], fmt: LogFormat) -> Logge
     if isinstance(snapshot, str):
         # pandas writes an object as Python does. It then wrote the reply in that way too, if it was one.
         if record.in_table and snapshot.startswith("{'") and str(reply).startswith("{'"):
-            reply = _unpacked(reply, must_parse=False)
-        snapshot = _unpacked(snapshot, must_parse=record.in_table)
+            reply = unpacked(reply, must_parse=False)
+        snapshot = unpacked(snapshot, must_parse=record.in_table)
     if snapshot is None or snapshot == "":
         raise ValueError("the snapshot is empty; give the data that the reply explains")
     return LoggedReply(record, columns, _id(own_id), snapshot, reply)
 
 
-def _unpacked(text: str, must_parse: bool) -> Any:
+def unpacked(text: str, must_parse: bool) -> Any:
     """JSON inside text is taken out. Other text is a value as it stands."""
     if not re.match(r"\s*(\{|\[\s*[\[\]{\"'\d-])", text):
         return text if text.strip() else ""
@@ -157,7 +150,7 @@ def _field(record: Record, name: str) -> Any:
         return {key: typed_cell(cell, record) for key, cell in parts.items() if cell not in ("", None)}
     value: Any = fields
     for step in name.split("."):
-        value = _unpacked(value, must_parse=False) if isinstance(value, str) else value
+        value = unpacked(value, must_parse=False) if isinstance(value, str) else value
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
         elif isinstance(value, Mapping) and step in value:
@@ -178,4 +171,4 @@ def typed_cell(cell: Any, record: Record) -> Any:
         text = text.replace(",", ".")
     if record.separator and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d\d?)?", text, re.ASCII):
         return nested_value(text)
-    return _unpacked(text, must_parse=False)
+    return unpacked(text, must_parse=False)

@@ -4,11 +4,13 @@ import ast
 import io
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
+from explain_eval.errors import UserError
 from explain_eval.intake.files import TABLE_SUFFIXES, Content, contents, table_files
 from explain_eval.intake.header import Header
 from explain_eval.intake.json_records import json_values, parse_json
@@ -18,7 +20,7 @@ from explain_eval.intake.table_format import TableFormat
 from explain_eval.intake.tables import tables_in
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-RECORD_SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".gz")
+RECORD_SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".gz", ".log")
 STDIN = Path("-")
 
 _SNIFFED_BYTES = 4096
@@ -32,6 +34,7 @@ class Record(NamedTuple):
     fields: Mapping[str, Any]
     in_table: bool = False
     separator: str | None = None
+    has_own_line: bool = False
 
 
 def read_records(
@@ -45,11 +48,16 @@ def read_records(
         yield from _piped(io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False)), fmt, check_header)
         return
     for file in table_files(path, RECORD_SUFFIXES):
-        for content in contents(file, RECORD_SUFFIXES):
-            if _holds_json(content, fmt):
-                yield from _json_records(content, fmt)
-            else:
-                yield from _table_records(content, fmt, check_header)
+        try:
+            for content in contents(file, RECORD_SUFFIXES):
+                if _holds_json(content, fmt):
+                    yield from _json_records(content, fmt)
+                else:
+                    yield from _table_records(content, fmt, check_header)
+        except UserError as error:
+            if file == path:
+                raise
+            yield BadRow(str(file), 0, str(error))  # One file of a folder must not cost the others.
 
 
 def nested_value(text: str) -> Any:
@@ -73,6 +81,8 @@ def json_value(value: object) -> Any:
 def _simpler(value: Any) -> object:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if isinstance(value, Decimal) and value.as_tuple().exponent == 0 and abs(value) < 2**63:
+        return int(value)
     return float(value) if hasattr(value, "__float__") else str(value)
 
 
@@ -112,7 +122,7 @@ def _json_records(content: Content, fmt: TableFormat) -> Iterator[Record | BadRo
             if isinstance(item, BadRow):
                 yield item
             elif isinstance(item[1], dict):
-                yield Record(content.source, *item)
+                yield Record(content.source, item[0], item[1], has_own_line=item[2])
             else:
                 yield BadRow(content.source, item[0], "not a JSON object; write each row as {...}")
 

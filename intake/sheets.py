@@ -1,6 +1,7 @@
 """A sheet is a grid of cells, not yet known to have a header: what each kind of file is turned into."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -25,14 +26,14 @@ class Rows(NamedTuple):
 
 
 class BadRow(NamedTuple):
-    """A row that cannot be used. `problem` gives the cause and the remedy."""
+    """A row that cannot be used. `problem` gives the cause and the remedy. Line 0 is the whole file."""
 
     source: str
     line: int
     problem: str
 
     def __str__(self) -> str:
-        return f"{self.source}, line {self.line}: {self.problem}"
+        return f"{self.source}, line {self.line}: {self.problem}" if self.line else self.problem
 
 
 class Sheet(Protocol):
@@ -52,6 +53,10 @@ class Sheet(Protocol):
 
         They are text, except in a workbook or Parquet.
         """
+
+
+def is_footer(cells: Sequence[object]) -> bool:
+    return len(cells) > 1 and not any(cells[1:]) and re.match(NOTE, str(cells[0])) is not None
 
 
 def cell_text(value: object) -> str:

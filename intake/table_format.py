@@ -1,9 +1,19 @@
 """The settings that every kind of table shares. Light to import."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
 
@@ -15,17 +25,8 @@ class TableFormat(BaseModel):
     section: ClassVar[str] = "table"
 
     sheet: str | None = None
-    encoding: str = "utf-8"
+    encoding: Encoding = "utf-8"
     decimal: DecimalMark | None = None
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        try:
-            "a".encode(name)
-        except LookupError:
-            raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
-        return name
 
     def setting(self, key: str) -> str:
         """A setting's name as a message gives it."""

@@ -7,6 +7,7 @@ pass over, and which sheets of a workbook or tables of a report are meant.
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -104,18 +105,18 @@ class _HeaderSearch(Generic[Layout]):
 
     def first_table(self, readings: Sequence[Sheet]) -> Table[Layout] | None:
         for sheet in readings:
-            for row in sheet.top():
+            rows = [row for row in sheet.top() if isinstance(row, BadRow) or "".join(row.cells).strip()]
+            for row, following in zip_longest(rows, rows[1:]):
                 if isinstance(row, BadRow):
                     # Another encoding explains why no header is found, unless a likely one came first.
                     if self.most_words < 2:
                         self.error, self.most_words = UserError(str(row)), sys.maxsize
                     continue
                 names = [cell.strip() for cell in row.cells]
-                if not any(names):
-                    continue
+                width = len(following.cells) if isinstance(following, Row) else None
                 place = f"{sheet.source}, line {row.line}" if row.line else sheet.source
                 try:
-                    return Table(self.layout_of(Header(place, names, self.fmt)), sheet, row)
+                    return Table(self.layout_of(Header(place, names, self.fmt, width)), sheet, row)
                 except MissingColumn as error:
                     words = sum(name[:1].isalpha() for name in names)
                     if words > self.most_words:

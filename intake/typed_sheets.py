@@ -84,7 +84,7 @@ class ParquetSheet:
         names, line = [header.cells[position] for position in positions], 1
         with self._opened() as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
-                yield Rows(range(line, line + len(batch)), [_values(batch[name]) for name in names])
+                yield Rows(range(line, line + len(batch)), [python_values(batch[name]) for name in names])
                 line += len(batch)
 
     @contextmanager
@@ -96,7 +96,7 @@ class ParquetSheet:
             raise _damaged(self.source, "Parquet", error) from None
 
 
-def _values(column: pa.Array) -> list[Any]:
+def python_values(column: pa.Array) -> list[Any]:
     # As a Python float, a single-precision 0.1 would gain digits that its owner never saw.
     if pa.types.is_float32(column.type):
         column = column.cast(pa.string()).cast(pa.float64())

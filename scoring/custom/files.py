@@ -6,15 +6,12 @@ from typing import Any
 import orjson
 
 from explain_eval.errors import UserError
-from explain_eval.scoring.custom.checks import snapshot_problems
 from explain_eval.scoring.custom.schema import Schema, check_schema
 from explain_eval.scoring.custom.settings import SuiteSettings
-from explain_eval.scoring.suite import Snapshot
 
 MAX_NESTING = 32
 # No model's context holds more than this of one prompt, schema or snapshot.
 MAX_CHARACTERS = 4_000_000
-MAX_ID_CHARACTERS = 100
 
 
 def suite_folder(name: str, settings: SuiteSettings, base_dir: Path) -> Path:
@@ -29,13 +26,18 @@ def suite_folder(name: str, settings: SuiteSettings, base_dir: Path) -> Path:
 def source_files(name: str, settings: SuiteSettings, base_dir: Path) -> list[Path]:
     """The files that define the suite. Each of them exists."""
     folder = suite_folder(name, settings, base_dir)
-    files = [settings.prompt, settings.reply_schema, settings.snapshots, settings.hook]
-    return [_existing(folder / file) for file in files if file]
+    files = [
+        settings.prompt,
+        settings.reply_schema,
+        None if settings.query else settings.snapshots,
+        settings.hook,
+    ]
+    return [existing(folder / file) for file in files if file]
 
 
 def read_text(file: Path) -> str:
     try:
-        return _existing(file).read_text(encoding="utf-8-sig")
+        return existing(file).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise UserError(f"{file} is not UTF-8 text (byte {error.start:,}); save it as UTF-8.") from error
     except OSError as error:
@@ -51,56 +53,17 @@ def read_prompt(file: Path) -> str:
 
 
 def read_schema(file: Path) -> Schema:
-    schema = _json_object(read_text(file), file, 1)
+    schema = _json_object(read_text(file), file)
     # Editors add this, but it only names the dialect, and providers have their own.
     schema.pop("$schema", None)
     check_schema(schema, file)
     return schema
 
 
-def load_cases(name: str, settings: SuiteSettings, base_dir: Path) -> dict[str, Snapshot]:
-    """Snapshots by case id, in the file's order.
-
-    A line is a snapshot, or holds one under `snapshot` as the input of `score` does. Its `id` names the
-    case, and failing that its line number does.
-    """
-    file = suite_folder(name, settings, base_dir) / settings.snapshots
-    cases: dict[str, Snapshot] = {}
-    # Unlike splitlines(), this leaves alone the Unicode line separators that JSON strings may hold.
-    for number, line in enumerate(read_text(file).split("\n"), start=1):
-        if not line.strip():
-            continue
-        place = f"{file}, line {number}"
-        record = _json_object(line, file, number)
-        case_id = _case_id(record.get("id", f"L{number:04d}"), place)
-        if case_id in cases:
-            raise UserError(f"{place}: the id {case_id!r} is used twice; give each case its own.")
-        cases[case_id] = record["snapshot"] if isinstance(record.get("snapshot"), dict) else record
-        for problem in snapshot_problems(cases[case_id], settings):
-            raise UserError(f"{place}: {problem}; mend the line, or [suites.{name}].")
-    if not cases:
-        raise UserError(f"{file} holds no snapshots; write one JSON object on each line.")
-    return cases
-
-
-def _existing(file: Path) -> Path:
+def existing(file: Path) -> Path:
     if not file.is_file():
         raise UserError(f"{file} is missing; create it, or give its name in the suite's settings.")
     return file
-
-
-def _case_id(value: object, place: str) -> str:
-    case_id = str(value)
-    if (
-        type(value) not in (str, int)
-        or not 0 < len(case_id) <= MAX_ID_CHARACTERS
-        or not case_id.isprintable()
-    ):
-        raise UserError(
-            f"{place}: the id cannot name a case; use a whole number, or up to {MAX_ID_CHARACTERS} "
-            "printable characters."
-        )
-    return case_id
 
 
 def _check_size(text: str, place: str) -> None:
@@ -108,20 +71,22 @@ def _check_size(text: str, place: str) -> None:
         raise UserError(f"{place}: over {MAX_CHARACTERS:,} characters, too long to send; shorten it.")
 
 
-def _json_object(text: str, file: Path, first_line: int) -> dict[str, Any]:
-    place = f"{file}, line {first_line}"
+def check_extent(text: str, value: object, place: str) -> None:
     _check_size(text, place)
+    if _is_too_deep(value):
+        raise UserError(f"{place}: nested over {MAX_NESTING} levels deep; flatten it.")
+
+
+def _json_object(text: str, file: Path) -> dict[str, Any]:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise UserError(
-            f"{file}, line {first_line + error.lineno - 1}, column {error.colno}: not JSON ({error.msg}); "
-            "mend it. A schema is one object, and a snapshot is one object on one line."
+            f"{file}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}); mend it."
         ) from error
     if not isinstance(value, dict):
-        raise UserError(f"{place}: not a JSON object; write it as {{...}}, and not within a list.")
-    if _is_too_deep(value):
-        raise UserError(f"{place}: nested over {MAX_NESTING} levels deep; flatten it.")
+        raise UserError(f"{file}: not a JSON object; write it as {{...}}, and not within a list.")
+    check_extent(text, value, str(file))
     return value
 
 

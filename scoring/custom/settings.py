@@ -5,6 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, model_validator
 
+from explain_eval.intake.table_format import Encoding
+
 
 class SuiteSettings(BaseModel):
     """`folder` is by default the suite's name, and the four files are looked for inside it.
@@ -19,6 +21,11 @@ class SuiteSettings(BaseModel):
     prompt: Path = Path("prompt.md")
     reply_schema: Path = Path("schema.json")
     snapshots: Path = Path("snapshots.jsonl")
+    encoding: Encoding = "utf-8"
+    sheet: str | None = None
+    # In place of the file of snapshots. Its paths, and `database`, start beside the settings file.
+    query: str | None = None
+    database: Path | None = None
     # A hook is code, so it runs only when the settings name it.
     hook: Path | None = None
 
@@ -32,4 +39,12 @@ class SuiteSettings(BaseModel):
     def _some_length_passes(self) -> Self:
         if self.max_words is not None and (self.min_words or 0) > self.max_words:
             raise ValueError("min_words is over max_words, so no reply could pass")
+        return self
+
+    @model_validator(mode="after")
+    def _one_source_of_cases(self) -> Self:
+        if self.query and "snapshots" in self.model_fields_set:
+            raise ValueError("snapshots and query both give the cases; keep one")
+        if self.database and not self.query:
+            raise ValueError("a database needs a query that gives the cases")
         return self

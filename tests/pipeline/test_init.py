@@ -7,7 +7,7 @@ from explain_eval.assets.settings import Settings, load_settings
 from explain_eval.assets.suites import load_suite
 from explain_eval.errors import UserError
 from explain_eval.pipeline.commands.init import init
-from explain_eval.scoring.custom.files import load_cases
+from explain_eval.scoring.custom.cases import load_cases
 from explain_eval.scoring.self_test import self_test
 
 

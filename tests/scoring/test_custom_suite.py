@@ -5,7 +5,8 @@ from pydantic import ValidationError
 
 from explain_eval.errors import UserError
 from explain_eval.scoring.baselines import baseline_reply
-from explain_eval.scoring.custom.files import load_cases, source_files
+from explain_eval.scoring.custom.cases import load_cases
+from explain_eval.scoring.custom.files import source_files
 from explain_eval.scoring.custom.settings import SuiteSettings
 from explain_eval.scoring.custom.suite import load_suite
 from explain_eval.scoring.self_test import self_test
@@ -162,9 +163,7 @@ def test_definitions_nullable_fields_and_a_dialect_are_accepted(load):
         ("schema.json", closed(a={"$ref": "#/$defs/absent"}), "not in this file"),
         ("schema.json", closed(a=TEXT | {"$defs": {"b": {"$ref": "other.json"}}}), "not in this file"),
         ("snapshots.jsonl", "\n", "no snapshots"),
-        ("snapshots.jsonl", '{}\n{"a": NaN}', "line 2, column 7"),
-        ("snapshots.jsonl", json.dumps(PARCEL, indent=2), "one line"),
-        ("snapshots.jsonl", [PARCEL], "not within a list"),
+        ("snapshots.jsonl", '{}\n{"a": }', "line 2: not JSON"),
         ("snapshots.jsonl", '{"id": 1}\n{"id": "1"}', "line 2: the id '1' is used twice"),
         ("snapshots.jsonl", {"id": None}, "cannot name a case"),
         ("snapshots.jsonl", '{"a":' + "[" * 40 + "]" * 40 + "}", "nested"),
