@@ -6,6 +6,7 @@ import dagster as dg
 
 from explain_eval.assets import case_assets, model_assets
 from explain_eval.assets.layout import Layout
+from explain_eval.assets.logs.watching import logs_asset
 from explain_eval.assets.settings import Settings
 from explain_eval.assets.sources import observed
 
@@ -16,14 +17,21 @@ def build_assets(
     suites: Sequence[str],
     cases: Mapping[str, dg.AssetKey] | None = None,
     upstream: Mapping[str, Sequence[dg.AssetKey]] | None = None,
+    log_folders: Sequence[str] = (),
 ) -> list[dg.AssetsDefinition]:
-    """`cases` and `upstream` are the user's assets, by suite: its cases, and what writes its files."""
+    """`cases` and `upstream` are the user's assets, by suite: its cases, and what writes its files.
+
+    `log_folders` names the suites whose folder of logs is watched.
+    """
     assets, results = list[dg.AssetsDefinition](), []
     for suite in suites:
         assets += _up_to_scores(at, suite, (cases or {}).get(suite), (upstream or {}).get(suite, ()))
         assets.append(model_assets.statistics_asset(at, suite))
         if suite in settings.reference_suites:
             assets.append(model_assets.history_asset(at, suite))
+        results.append(assets[-1].key.path[-1])
+    for suite in log_folders:
+        assets.append(logs_asset(at, suite))
         results.append(assets[-1].key.path[-1])
     return [*assets, model_assets.report_asset(at, results)]
 

@@ -1,5 +1,6 @@
 """`explain-eval.toml`. Each package declares its own section; this module reads the file and joins them."""
 
+import datetime as dt
 import difflib
 import re
 import tomllib
@@ -19,6 +20,7 @@ from pydantic import (
 )
 
 from explain_eval.errors import UserError
+from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.prices.format import PriceFormat
 from explain_eval.providers.settings import Limits, ModelSettings, RequestSettings
 from explain_eval.scoring.custom.settings import SuiteSettings
@@ -74,6 +76,17 @@ class Reference(Section):
         return self
 
 
+class Logs(LogFormat):
+    """How a suite's logs are written. A `folder` is imported and judged on the [reference] schedule."""
+
+    folder: Path | None = None
+    min_drop: float = Field(default=0.02, gt=0, le=1)
+    since: dt.date | None = None
+
+    def setting(self, key: str) -> str:
+        return f"{key} under [logs.SUITE] (or import's {super().setting(key)})"
+
+
 class Workers(Section):
     """Sends steps to Celery workers. Names the variables that hold the Redis and PostgreSQL addresses."""
 
@@ -96,6 +109,7 @@ class Settings(Section):
     models: dict[str, ModelSettings] = {}
     prompts: dict[str, Path] = {}
     suites: dict[Annotated[str, AfterValidator(_suite_name)], SuiteSettings] = {}
+    logs: dict[Annotated[str, Field(pattern=f"^{_SUITE_NAME.pattern}$")], Logs] = {}
     reference: Reference = Reference()
     workers: Workers | None = None
     _folder: Path = Path()

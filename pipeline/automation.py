@@ -123,15 +123,29 @@ def reference_schedule(at: Layout, job: Job, settings: Settings) -> dg.ScheduleD
         for model in dict.fromkeys(model_name(settings, spec) for spec in reference.models):
             yield dg.RunRequest(run_key=f"{tick}-{model}", tags={REFERENCE_TAG: tick, PARTITION_TAG: model})
 
+    description = f"Asks {', '.join(reference.models)} afresh, within the cap under [reference]."
+    return _schedule(at.name("reference_schedule"), job, settings, description, execution_fn=request)
+
+
+def logs_schedule(at: Layout, job: Job, settings: Settings) -> dg.ScheduleDefinition:
+    return _schedule(
+        at.name("logs_schedule"), job, settings, "Imports and judges the logs. It calls no model."
+    )
+
+
+def _schedule(
+    name: str, job: Job, settings: Settings, description: str, **more: Any
+) -> dg.ScheduleDefinition:
+    reference = settings.reference
     try:
         return dg.ScheduleDefinition(
-            name=at.name("reference_schedule"),
+            name=name,
             job=job,
             cron_schedule=reference.cron,
             execution_timezone=reference.time_zone,
-            execution_fn=request,
             default_status=dg.DefaultScheduleStatus.RUNNING,
-            description=f"Asks {', '.join(reference.models)} afresh, within the cap under [reference].",
+            description=description,
+            **more,
         )
     except dg.DagsterInvalidDefinitionError:
         raise UserError(

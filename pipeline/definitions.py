@@ -12,7 +12,7 @@ from explain_eval.assets.resources import evaluation_resource, resources
 from explain_eval.assets.settings import load_settings
 from explain_eval.assets.suites import require_suite
 from explain_eval.errors import UserError
-from explain_eval.pipeline.automation import reference_schedule, source_sensor
+from explain_eval.pipeline.automation import logs_schedule, reference_schedule, source_sensor
 from explain_eval.pipeline.commands.options import home_and_settings
 from explain_eval.pipeline.executors import executor_for
 
@@ -38,6 +38,8 @@ def build_defs(
     home, settings_file = home_and_settings(home, settings)
     loaded = load_settings(settings_file)
     names = list(dict.fromkeys([suites] if isinstance(suites, str) else suites or loaded.suite_names))
+    folders = [name for name, logs in loaded.logs.items() if logs.folder and (not suites or name in names)]
+    names = [name for name in names if name in loaded.suite_names or name not in folders]
     for suite in names:
         require_suite(loaded, suite)
     for suite in (*(cases or ()), *(deps or ())):
@@ -54,8 +56,10 @@ def build_defs(
         names,
         {suite: _key(asset) for suite, asset in (cases or {}).items()},
         {suite: [_key(asset) for asset in each] for suite, each in (deps or {}).items()},
+        folders,
     )
     built = [spec for asset in assets if asset.is_materializable for spec in asset.specs]
+    built = [spec for spec in built if spec.key not in [at.key(f"{suite}_logs") for suite in folders]]
     evaluate = dg.define_asset_job(
         at.name("evaluate"),
         [spec.key for spec in built],
@@ -69,6 +73,12 @@ def build_defs(
             description="A fresh run of a reference model on each suite, when its schedule starts it.",
         )
         schedules.append(reference_schedule(at, reference_runs, loaded))
+    if folders:
+        keys = [*(at.key(f"{suite}_logs") for suite in folders), at.key("report")]
+        doc = "Imports the folders of logs, and judges each day against the first ones."
+        schedules.append(
+            logs_schedule(at, dg.define_asset_job(at.name("watch_logs"), keys, description=doc), loaded)
+        )
     status = dg.DefaultSensorStatus.RUNNING if sensor else dg.DefaultSensorStatus.STOPPED
     return dg.Definitions(
         assets=assets,

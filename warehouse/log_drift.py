@@ -21,8 +21,8 @@ class Drops:
     alerts: list[Night] = field(default_factory=list)
 
 
-def update_log_history(store: Store, suite: str, min_drop: float, since: dt.date | None) -> Drops:
-    """Judge and store every day. A run that has logged nothing in the suite's last week raises no alarm."""
+def judge_logs(store: Store, suite: str, min_drop: float, since: dt.date | None) -> tuple[Write, Drops]:
+    """Every day's row, newest first. A run with no row in the suite's last week raises no alarm."""
     with snapshot(store.home) as connection:
         runs = {run.run_id: run for run in read_runs(connection)}
         counts = query(connection, "log_days", suite=suite, since=since or dt.date.min)
@@ -43,5 +43,5 @@ def update_log_history(store: Store, suite: str, min_drop: float, since: dt.date
         if began and day in recent:
             drops.open.append(f"{text} To accept it, set since = {began.row['day']} under [logs.{suite}].")
             drops.alerts += [began] * (began not in drops.alerts)
-    store.commit(Write(LOG_HISTORY, LOG_HISTORY.of(rows), where={"suite": [suite]}))
-    return drops
+    history = LOG_HISTORY.of(rows).sort_by([("day", "descending")])
+    return Write(LOG_HISTORY, history, where={"suite": [suite]}), drops

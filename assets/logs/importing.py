@@ -85,6 +85,11 @@ class Importer:
             result.run_ids = runs["run_id"].to_pylist()
         return result
 
+    def refresh(self) -> None:
+        """Have today's scorer grade the suite's imported runs, so that they compare with today's runs."""
+        with self.store.lock(f"logs-{self.suite_name}"):
+            self._refresh(load_suite(self.settings, self.suite_name), set())
+
     def _refresh(self, suite: Suite, changed: set[str]) -> int:
         """Score again the runs that another scorer graded, and update the statistics. Counts the replies."""
         with connect(self.store.home) as connection:
@@ -100,7 +105,8 @@ class Importer:
             for part in self._scored_parts(suite, stored, total, "Scoring stored rows again"):
                 self.store.commit(*(Write(table, part.tables[table.name]) for table in (SCORES, FINDINGS)))
         due = {*changed, *outdated, *(run_id for run_id, _, summed in runs if not summed)}
-        update_statistics(self.store, sorted(due), suite.combined)
+        if due:
+            update_statistics(self.store, sorted(due), suite.combined)
         return total
 
     def _scored_parts(self, suite: Suite, rows: Iterable[Row], total: int, label: str) -> Iterator[Scored]:

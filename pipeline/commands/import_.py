@@ -70,7 +70,7 @@ def import_(
 
     settings, progress, bad_rows = load_settings(settings_file), TerminalProgress(), count(1)
     fmt = with_changes(
-        LogFormat(),
+        settings.logs.get(suite or "") or LogFormat(),
         "The options",
         model=model,
         snapshot_column=snapshot_column,
