@@ -86,7 +86,7 @@ def summarise(
 
     `with_cases` also reads each gated run's newly failing cases, with their findings.
     """
-    with snapshot(home) as connection:
+    with snapshot(home, small_rows=True) as connection:
         runs = read_runs(connection)
         chosen = choose(runs, names, suite, across_prompts)
         if not (gate or names):

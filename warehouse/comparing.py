@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -24,6 +25,8 @@ from explain_eval.scoring.statistics.paired import (
     unpaired_difference,
 )
 from explain_eval.warehouse.choosing import Run, query
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.sets import SET_CASES
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -36,9 +39,6 @@ CREATE TEMP TABLE case_keys (suite VARCHAR, set_hash VARCHAR, case_id VARCHAR, k
 """
 _REKEY = (
     "UPDATE case_results AS r SET key = keys.key FROM keys WHERE r.case_id = keys.case_id AND run_id IN ?"
-)
-_SNAPSHOTS = (
-    "SELECT case_id, snapshot FROM stored.set_cases WHERE suite = ? AND set_hash = ? ORDER BY position"
 )
 
 
@@ -108,6 +108,7 @@ class Verdicts:
         self._histograms: dict[str, dict[bool, Counter[tuple[int, int]]]] = {}
         rows = connection.execute("SELECT run_id, suite, set_hash FROM stored.runs").fetchall()
         self._sets = {run_id: (suite, set_hash) for run_id, suite, set_hash in rows}
+        self._store = Store(Path(connection.execute("SELECT stored.home()").fetchall()[0][0]))
         self._keyed: set[tuple[str, str]] = set()
         connection.execute(_CASE_RESULTS)
 
@@ -196,21 +197,30 @@ class Verdicts:
             self._keyed.add((suite, set_hash))
             if set_hash == "logs":
                 continue
-            keys, copies = {}, Counter[int]()
-            rows = self._connection.execute(_SNAPSHOTS, [suite, set_hash])
-            for case_id, snapshot in iter(rows.fetchone, None):
-                key = int(snapshot_id(json.loads(snapshot)), 16)
-                # Equal snapshots in one set stay separate cases, and pair in order.
-                keys[case_id] = key ^ copies[key]
-                copies[key] += 1
-            table = pa.table({"case_id": list(keys), "key": pa.array(keys.values(), pa.uint64())})
-            self._connection.register("keys", table)
+            self._connection.register("keys", self._snapshot_keys(suite, set_hash))
             self._connection.execute("INSERT INTO case_keys SELECT ?, ?, * FROM keys", [suite, set_hash])
             if loaded := [
                 run_id for run_id in self._histograms if self._sets.get(run_id) == (suite, set_hash)
             ]:
                 self._connection.execute(_REKEY, [loaded])
         self.load(*run_ids)
+
+    def _snapshot_keys(self, suite: str, set_hash: str) -> pa.Table:
+        # Thousands of large snapshots at a time would not fit a connection's memory limit.
+        batches = self._store.scan(
+            SET_CASES, ["position", "case_id", "snapshot"], suite=suite, set_hash=set_hash
+        )
+        cases = sorted(
+            (row["position"], row["case_id"], int(snapshot_id(json.loads(row["snapshot"])), 16))
+            for batch in batches
+            for row in batch.to_pylist()
+        )
+        keys, copies = {}, Counter[int]()
+        for _, case_id, key in cases:
+            # Equal snapshots in one set stay separate cases, and pair in order.
+            keys[case_id] = key ^ copies[key]
+            copies[key] += 1
+        return pa.table({"case_id": list(keys), "key": pa.array(keys.values(), pa.uint64())})
 
     def _count(self, run_ids: Sequence[str]) -> None:
         self._histograms |= {run_id: defaultdict(Counter) for run_id in run_ids}

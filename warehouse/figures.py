@@ -26,7 +26,7 @@ def update_statistics(
     store: Store, run_ids: Sequence[str], combined: Mapping[str, Sequence[str]] | None = None
 ) -> None:
     """Store the figures of these scored runs, all of one suite. `combined` names groups of its checks."""
-    with store.lock("statistics"), snapshot(store.home) as connection:
+    with store.lock("statistics"), snapshot(store.home, small_rows=True) as connection:
         everything = read_runs(connection)
         runs = [run for run in everything if run.run_id in run_ids]
         if not runs:

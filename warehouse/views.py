@@ -10,16 +10,15 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from explain_eval.errors import UserError
 from explain_eval.files import replacing
 from explain_eval.warehouse.audit import seal_abandoned
-from explain_eval.warehouse.manifest import FORMAT_VERSION
 from explain_eval.warehouse.repair import require_whole
 from explain_eval.warehouse.schema import Table
 from explain_eval.warehouse.sql import read_sql
@@ -63,6 +62,9 @@ DERIVED = (
     "reviewed_replies",
     "logged_replies",
 )
+# Each thread needs memory of its own, so more of them would not fit the limit.
+_LITTLE_MEMORY: dict[str, Any] = {"memory_limit": "200MB", "threads": 2}
+_OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,7 @@ class View:
 
 def prepare(store: Store) -> Path:
     """Make the home and its views, unless they are up to date. Returns the pipeline's own copy."""
-    script, views = _script(store.home), _views()
-    name = hashlib.sha256(f"{script}{views}{TABLES}".encode()).hexdigest()[:16]
-    private, public = store.home / "views" / f"{name}.duckdb", store.home / "warehouse.duckdb"
+    private, public = _private_path(store.home), store.home / "warehouse.duckdb"
     if private.exists() and public.exists() and public.stat().st_size >= private.stat().st_size:
         return private
     with store.lock("views"):
@@ -88,7 +88,7 @@ def prepare(store: Store) -> Path:
             private.parent.mkdir(exist_ok=True)
             outdated = list(private.parent.glob("*.duckdb"))
             with replacing(private) as scratch:
-                _build(scratch, script, views)
+                _build(scratch, _script(store.home), _views())
                 _publish(scratch, public, outdated)
             for path in outdated:
                 path.unlink()
@@ -101,13 +101,36 @@ def connect(home: Path) -> "DuckDBPyConnection":
     """A read-only connection to the views of a home that has results."""
     import duckdb
 
+    return _open(home, lambda path: duckdb.connect(path, read_only=True, config=_OFFLINE), "not_before")
+
+
+@contextmanager
+def snapshot(home: Path, small_rows: bool = False) -> Iterator["DuckDBPyConnection"]:
+    """A private connection that sees one moment of the store, even while a run is writing to it.
+
+    If it is to read only `small_rows`, and no snapshot or reply, long work goes to disk and not memory.
+    """
+    import duckdb
+
+    with tempfile.TemporaryDirectory(prefix="explain-eval-") as scratch:
+        config = _OFFLINE | {"temp_directory": scratch} | (_LITTLE_MEMORY if small_rows else {})
+        with duckdb.connect(config=config) as connection:
+            attach = "ATTACH {} AS warehouse (READ_ONLY); USE warehouse"
+            yield _open(home, lambda path: connection.execute(attach.format(_quoted(path))), "moment")
+
+
+def _open(
+    home: Path, opener: Callable[[Path], "DuckDBPyConnection"], variable: Literal["moment", "not_before"]
+) -> "DuckDBPyConnection":
+    import duckdb
+
     store = Store(home)
     if not store.exists():
         raise UserError(f"{store.home} holds no results; do `explain-eval run` first, or give --home.")
     require_whole(store)
     if not os.access(store.home, os.W_OK):
-        if store.manifest().format_version == FORMAT_VERSION:
-            return _open(store, store.home / "warehouse.duckdb")
+        if _private_path(store.home).exists():
+            return _at_latest(opener(_private_path(store.home)), store, variable)
         store = _writable_copy(store)
     store.recover()
     path = prepare(store)
@@ -115,23 +138,25 @@ def connect(home: Path) -> "DuckDBPyConnection":
     for table in TABLES:
         store.prepare_empty_file(table)
     try:
-        return _open(store, path)
+        return _at_latest(opener(path), store, variable)
     except (duckdb.IOException, duckdb.SerializationException):
         # The file holds nothing but views.
         path.unlink(missing_ok=True)
-        return _open(store, prepare(store))
+        return _at_latest(opener(prepare(store)), store, variable)
 
 
-@contextmanager
-def snapshot(home: Path) -> Iterator["DuckDBPyConnection"]:
-    """A connection that sees one moment of the store, even while a run is writing to it."""
-    with connect(home) as connection:
-        connection.execute("SET VARIABLE explain_eval_moment = getvariable('explain_eval_not_before')")
-        yield connection
+def _at_latest(connection: "DuckDBPyConnection", store: Store, variable: str) -> "DuckDBPyConnection":
+    """Whatever this machine's clock says, a query must see what has been committed so far."""
+    return connection.execute(f"SET VARIABLE explain_eval_{variable} = '{store.manifest().committed_at!r}'")
+
+
+def _private_path(home: Path) -> Path:
+    name = hashlib.sha256(f"{_script(home)}{_views()}{TABLES}".encode()).hexdigest()[:16]
+    return home / "views" / f"{name}.duckdb"
 
 
 def _writable_copy(store: Store) -> Store:
-    """A read-only home in an older format cannot take today's columns, so a passing copy takes them."""
+    """A read-only home that was moved, or is from another release, gets its views in a passing copy."""
     copy = Store(Path(tempfile.mkdtemp(prefix="explain-eval-")))
     atexit.register(shutil.rmtree, copy.home, ignore_errors=True)
     for path in (store.home / "manifest.json", *store.home.glob("tables/*/*.parquet")):
@@ -139,14 +164,6 @@ def _writable_copy(store: Store) -> Store:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, target)
     return copy
-
-
-def _open(store: Store, path: Path) -> "DuckDBPyConnection":
-    import duckdb
-
-    connection = duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False})
-    # Whatever this machine's clock says, a query must see what has been committed so far.
-    return connection.execute(f"SET VARIABLE explain_eval_not_before = '{store.manifest().committed_at!r}'")
 
 
 def _publish(source: Path, public: Path, earlier_builds: list[Path]) -> None:
