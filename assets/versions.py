@@ -16,8 +16,9 @@ import pyarrow as pa
 
 from explain_eval.errors import UserError
 from explain_eval.scoring.sets import SHOWN_DIGITS, short_hash
+from explain_eval.warehouse.manifest import Stamp
 from explain_eval.warehouse.schema import Table
-from explain_eval.warehouse.store import Stamp, Store, Write
+from explain_eval.warehouse.store import Store, Write
 
 Fact = str | int | float | bool
 CODE = "code"

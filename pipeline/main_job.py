@@ -97,7 +97,7 @@ class MainJob:
         for model in self._paid:
             require_key(model)
             require_price(model, evaluation.settings.limits)
-        self.build(confirm, gate)
+        self.build(confirm, gate, across_prompts=across_prompts)
         self._remark()
         for line in self._troubles():
             evaluation.progress.say(line)
@@ -107,7 +107,13 @@ class MainJob:
         )
         return Results(summary, report_path(self._store), evaluation.stops)
 
-    def build(self, confirm: Confirm | None, gate: Gate, instance: "DagsterInstance | None" = None) -> None:
+    def build(
+        self,
+        confirm: Confirm | None,
+        gate: Gate,
+        instance: "DagsterInstance | None" = None,
+        across_prompts: bool = False,
+    ) -> None:
         """Bring the home up to date. Bad input or a declined bill leaves its results as they were."""
         evaluation, store = self._evaluation, self._store
         evaluation.recover()
@@ -120,7 +126,9 @@ class MainJob:
                 evaluation.versions.store_findings()
                 raise
             if gate.baseline:
-                self._require_baseline(gate)
+                from explain_eval.pipeline.rulings import require_baseline
+
+                require_baseline(store, gate, [each.run for each in self._choose()], across_prompts)
             quotes = [quote(evaluation, each) for each in self._choose() if each.model] if confirm else []
             if confirm and any(each.estimate.calls for each in quotes):
                 confirm(quotes)
@@ -184,20 +192,6 @@ class MainJob:
 
             require_worker(workers, self._store.home)
         return to_ask(begin_runs(evaluation, self._sets()))
-
-    def _require_baseline(self, gate: Gate) -> None:
-        """A --baseline that will not do must show before the bill does."""
-        from explain_eval.pipeline.rulings import no_baseline, saved_run
-
-        name, gated = str(gate.baseline), [chosen.run for chosen in self._choose()]
-        named = [run for run in (*stored_runs(self._store), *gated) if name in (run.run_id, run.model)]
-        by_id = {run.suite for run in named if run.run_id == name}
-        for suite in by_id.intersection(self._suites) or self._suites:
-            own = {run.run_id for run in gated if run.suite == suite}
-            if gate.baseline_file:
-                saved_run(gate.baseline_file, suite)
-            elif not any(run.suite == suite and own - {run.run_id} for run in named):
-                raise no_baseline(name, suite)
 
     def _remark(self) -> None:
         for suite, asset in (("dispatch", "prices"), ("search", "insertion_orders")):

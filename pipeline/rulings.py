@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from explain_eval.assets import runs
 from explain_eval.errors import UserError
 from explain_eval.pipeline.gate import Gate, Ruling
 from explain_eval.warehouse.baselines import SAVE_AGAIN, Pin, SavedRun, accepted_runs, closest, read_baseline
 from explain_eval.warehouse.choosing import Run, comparable, not_comparable, require_known
 from explain_eval.warehouse.comparing import Result, Tally, Verdicts
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.logs import LOG_SET
+from explain_eval.warehouse.tables.results import BASELINE_PINS
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class Referee:
             return newest
         others = [run for run in own if not (alone and run == newest)]
         if not others:
-            raise no_baseline(model, newest.suite)
+            raise _no_baseline(model, newest.suite)
         accepted = accepted_runs(self.verdicts, own, self.pins, self._passes)
         options = [run for run in accepted if run in others]
         found = closest(self.verdicts, newest, options)
@@ -101,20 +105,46 @@ class Referee:
         return ruling.status == "passed" and low >= (self.gate.min_rate or 0)
 
     def _saved(self, path: Path, gated: Sequence[Run]) -> Baseline:
-        saved = saved_run(path, gated[0].suite)
+        saved = _saved_run(path, gated[0].suite)
         name = f"{path} ({gated[0].suite})"
         self.verdicts.add(name, saved.counts())
         return Baseline(name, saved.scorer_version)
 
 
-def saved_run(path: Path, suite: str) -> SavedRun:
+def require_baseline(store: Store, gate: Gate, planned: Sequence[runs.Run], across_prompts: bool) -> None:
+    """A --baseline that cannot serve for the `planned` runs must show before the bill does."""
+    name, suites = str(gate.baseline), {run.suite for run in planned}
+    known = [*runs.stored_runs(store, origin=["manual", "reference", "log"]), *planned]
+    named = [run for run in known if name in (run.run_id, run.model)]
+    pinned = store.read(BASELINE_PINS)["run_id"].to_pylist()
+    for suite in sorted(suites & {run.suite for run in named if run.run_id == name} or suites):
+        if gate.baseline_file:
+            _saved_run(gate.baseline_file, suite)
+            continue
+        own = [run for run in planned if run.suite == suite]
+        options = [
+            run
+            for run in named
+            if run.suite == suite
+            and (run.run_id in (name, *pinned) or any(run.run_id != each.run_id for each in own))
+        ]
+        if not options:
+            raise _no_baseline(name, suite)
+        if not (across_prompts or any(run.set_hash in (own[0].set_hash, LOG_SET) for run in options)):
+            raise UserError(
+                f"--baseline {name} has no other run on this {suite} set. Add --across-prompts to pair the "
+                "cases that it shares with an earlier set."
+            )
+
+
+def _saved_run(path: Path, suite: str) -> SavedRun:
     saved = read_baseline(path).get(suite)
     if saved is None:
         raise UserError(f"{path} holds no {suite} run; give --suite, or {SAVE_AGAIN}.")
     return saved
 
 
-def no_baseline(name: str, suite: str) -> UserError:
+def _no_baseline(name: str, suite: str) -> UserError:
     return UserError(
         f"--baseline {name} has no other {suite} run to compare with; run it first, or give --suite."
     )

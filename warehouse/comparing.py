@@ -26,6 +26,7 @@ from explain_eval.scoring.statistics.paired import (
 )
 from explain_eval.warehouse.choosing import Run, query
 from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.logs import LOG_SET
 from explain_eval.warehouse.tables.sets import SET_CASES
 
 if TYPE_CHECKING:
@@ -79,10 +80,6 @@ class Pair:
     b: Run
     test: Difference
     p_holm: float
-
-    @property
-    def paired(self) -> Difference:  # TEMPORARY
-        return self.test
 
     @property
     def ahead(self) -> Run | None:
@@ -195,7 +192,7 @@ class Verdicts:
             self._sets[run_id] for run_id in run_ids if run_id in self._sets
         } - self._keyed:
             self._keyed.add((suite, set_hash))
-            if set_hash == "logs":
+            if set_hash == LOG_SET:
                 continue
             self._connection.register("keys", self._snapshot_keys(suite, set_hash))
             self._connection.execute("INSERT INTO case_keys SELECT ?, ?, * FROM keys", [suite, set_hash])
@@ -272,22 +269,3 @@ def _adjusted_p(tests: Sequence[Difference], with_rule_written: Sequence[bool]) 
         ]
         adjusted.update(zip(members, holm([tests[n].p_value for n in members]), strict=True))
     return [adjusted.get(n, 1.0) for n in range(len(tests))]
-
-
-def read_results(connection: "DuckDBPyConnection", runs: Sequence[Run]) -> list[Any]:  # TEMPORARY
-    from types import SimpleNamespace
-
-    verdicts = Verdicts(connection)
-    return [
-        SimpleNamespace(run=each.run, counts=verdicts.counts(each.run.run_id))
-        for each in verdicts.results(runs)
-    ]
-
-
-def compare_pairs(results: Sequence[Any]) -> list[Pair]:  # TEMPORARY
-    from explain_eval.scoring.statistics.paired import paired
-
-    pairs = list(combinations(results, 2))
-    tests = [paired(a.counts, b.counts) for a, b in pairs]
-    p_holm = _adjusted_p(tests, [a.run.rule_written or b.run.rule_written for a, b in pairs])
-    return [Pair(a.run, b.run, test, p) for (a, b), test, p in zip(pairs, tests, p_holm, strict=True)]

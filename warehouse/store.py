@@ -22,8 +22,7 @@ from pydantic import ValidationError
 
 from explain_eval.errors import UserError
 from explain_eval.files import replacing
-from explain_eval.warehouse.manifest import FORMAT_VERSION, Manifest, Part, checksum
-from explain_eval.warehouse.manifest import Stamp as Stamp
+from explain_eval.warehouse.manifest import FORMAT_VERSION, Manifest, Part, Stamp, checksum
 from explain_eval.warehouse.schema import Table
 
 # A write folds in the table's files under this size, so that small files never pile up.

@@ -119,11 +119,3 @@ def _recent_failures(failures: float, runs: int, recent_runs: int) -> Distributi
         if weight
         for value, chance in drawn(marked, runs, recent_runs)
     )
-
-
-def nightly(baseline: Counts, tonight: Counts, earlier: Sequence[Counts] = ()) -> Nightly:  # TEMPORARY
-    watch = Watch(baseline)
-    for run in earlier:
-        if not watch.judge(run).alarm:
-            watch.trust_last()
-    return watch.judge(tonight)

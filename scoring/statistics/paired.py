@@ -57,9 +57,6 @@ class Difference:
         return leader(self.difference, self.p_value)
 
 
-Paired = Difference  # TEMPORARY
-
-
 def leader(difference: float | None, p_value: float) -> Side | None:
     """The run that the test puts ahead, if any. The interval has no say."""
     if not difference or p_value > ALPHA:

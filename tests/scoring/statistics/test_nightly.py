@@ -1,4 +1,12 @@
-from explain_eval.scoring.statistics.nightly import WINDOWS, level, nightly
+from explain_eval.scoring.statistics.nightly import WINDOWS, Watch, level
+
+
+def nightly(baseline, tonight, earlier=()):
+    watch = Watch(baseline)
+    for run in earlier:
+        if not watch.judge(run).alarm:
+            watch.trust_last()
+    return watch.judge(tonight)
 
 
 def night(failures, start=0, repeats=1):
