@@ -57,14 +57,8 @@ class Referee:
 
     def rule(self, result: Result, baseline: Baseline | None) -> list[Ruling]:
         run = result.run
-        for whose, each in (("it", run), ("its baseline", baseline and baseline.run)):
-            if isinstance(each, Run) and not each.complete:
-                reason = f"{whose} has replies not yet graded; continue with `explain-eval run`"
-                if each.mistyped:
-                    reason = (
-                        f"the provider knows no model {each.model}; mend its id, or name the models to gate"
-                    )
-                return [Ruling(run.run_id, "complete", "incomplete", reason)]
+        if reason := _incomplete(run, baseline.run if baseline else None):
+            return [Ruling(run.run_id, "complete", "incomplete", reason)]
         rulings = self.gate.on_rate(result)
         if baseline and baseline.run == run:
             rulings.append(Ruling(run.run_id, "baseline", "passed", "it is itself the baseline"))
@@ -109,6 +103,20 @@ class Referee:
         name = f"{path} ({gated[0].suite})"
         self.verdicts.add(name, saved.counts())
         return Baseline(name, saved.scorer_version)
+
+
+def _incomplete(run: Run, baseline: Run | None) -> str | None:
+    if not run.complete and run.mistyped:
+        return f"the provider knows no model {run.model}; mend its id, or name the models to gate"
+    if not run.complete:
+        return "it has replies not yet graded; continue with `explain-eval run`"
+    if baseline and not baseline.complete:
+        # A run that an earlier version of the model began can never be finished.
+        return (
+            f"its baseline {baseline.run_id} has replies not graded; finish that run, or accept this one "
+            f"with `explain-eval baseline {run.run_id}` and give --baseline {run.model}"
+        )
+    return None
 
 
 def require_baseline(store: Store, gate: Gate, planned: Sequence[runs.Run], across_prompts: bool) -> None:

@@ -56,20 +56,15 @@ def median_latency(latencies_ms: ArrayLike) -> Interval:
 
 
 def _percentile_bounds(
-    values: Floats, statistic: Callable[..., object], resamples: int, seed: int
+    values: Floats, statistic: Callable[..., Floats], resamples: int, seed: int
 ) -> tuple[float, float]:
     if values.min() == values.max():
         return float(values[0]), float(values[0])
-    from scipy.stats import bootstrap
-
     # Sorted, so that the order in which replies arrived cannot move a seeded interval.
-    low, high = bootstrap(
-        (np.sort(values),),
-        statistic,
-        n_resamples=resamples,
-        batch=max(1, VALUES_PER_BATCH // values.size),
-        confidence_level=1 - ALPHA,
-        method="percentile",
-        rng=np.random.default_rng(seed),
-    ).confidence_interval
+    ordered, rng = np.sort(values), np.random.default_rng(seed)
+    # SciPy has this too, but importing it would take a seventh of a short run.
+    batch = max(1, VALUES_PER_BATCH // values.size)
+    shapes = [(min(batch, resamples - start), values.size) for start in range(0, resamples, batch)]
+    results = np.concatenate([statistic(rng.choice(ordered, shape), axis=1) for shape in shapes])
+    low, high = np.quantile(results, [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)

@@ -99,6 +99,15 @@ def test_a_failed_run_is_no_baseline_until_someone_accepts_it(home):
     assert exit_code == 0 and bad in reason
 
 
+def test_a_baseline_that_can_never_be_finished_leaves_a_way_on(home):
+    home.run("model", errors=[0])
+    mended = home.run("model")
+    exit_code, reason = ruling(home, mended, baseline="model")
+    assert exit_code == 3 and f"explain-eval baseline {mended}" in reason
+    home.pin(mended)
+    assert ruling(home, mended, baseline="model")[0] == 0
+
+
 def test_a_run_that_passes_becomes_the_baseline_and_one_under_the_threshold_does_not(home):
     first, second = home.run("model"), home.run("model", failing=range(3))
     third = home.run("model")
