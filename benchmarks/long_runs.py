@@ -1,6 +1,6 @@
 """Time and peak memory of the statistics and of `compare`, as runs grow long.
 
-Run `python benchmarks/long_runs.py`. It prints the table under "Long runs" in docs/statistics.md.
+Run `python benchmarks/long_runs.py`. It prints the figures under "Long runs" in docs/statistics.md.
 """
 
 import os

@@ -103,6 +103,7 @@ class Gate:
             else "any drop is ruled out"
         )
         if self.max_drop is None:
+            left += ", which --max-drop can limit" * ((test.difference or 0) < 0)
             if test.ahead == "b":
                 return Ruling(run_id, "baseline", "failed", f"significantly worse than {baseline} ({shown})")
             return Ruling(

@@ -64,7 +64,9 @@ class Referee:
             rulings.append(Ruling(run.run_id, "baseline", "passed", "it is itself the baseline"))
         elif baseline:
             test = self.verdicts.difference(run.run_id, baseline.name)
-            rulings.append(self.gate.on_drop(run.run_id, baseline.name, test))
+            # The id of an imported run says nothing of what it is.
+            name = baseline.run.model if baseline.run and baseline.run.imported else baseline.name
+            rulings.append(self.gate.on_drop(run.run_id, name, test))
         return rulings
 
     def _of_model(self, model: str, newest: Run, alone: bool) -> Run:

@@ -84,7 +84,16 @@ class ScoredHome:
         spending = {} if rule_written else {"cost_per_reply_usd": 0.002, "latency_median_ms": 1250.0}
         self._add(
             RUN_STATISTICS,
-            [run | spending | {"graded": len(scores), "scorer_version": scorer, "answered_by": answered_by}],
+            [
+                run
+                | spending
+                | {
+                    "graded": len(scores),
+                    "passed": sum(score["passed"] for score in scores),
+                    "scorer_version": scorer,
+                    "answered_by": answered_by,
+                }
+            ],
         )
         return run["run_id"]
 
