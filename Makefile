@@ -1,4 +1,4 @@
-# `make run` and `make test` need only Python 3.11 or later. The first use sets up .venv.
+# `make run` and `make test` need only Python 3.11 to 3.14. The first use sets up .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
@@ -24,7 +24,8 @@ lint: .venv/.workers
 	$(BIN)/mypy
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; name one with: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("Python 3.11 to 3.14 is needed; name one with: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import platform as p, sys; (p.system(), p.machine()) != ("Darwin", "x86_64") or sys.exit("numba has no wheel for Intel Macs; use a Linux container, or on Apple silicon an arm64 Python")'
 	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python

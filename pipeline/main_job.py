@@ -11,7 +11,7 @@ from explain_eval.assets.launch import Launch
 from explain_eval.assets.run_choice import ChosenRun, begin_runs, choose_run, model_name, resolve
 from explain_eval.assets.runs import missing_replies, stored_runs
 from explain_eval.assets.settings import load_settings, validated, with_changes
-from explain_eval.assets.sources import observed
+from explain_eval.assets.sources import logged_case_count, observed
 from explain_eval.assets.steps.calls import has_work
 from explain_eval.assets.steps.report import report_path
 from explain_eval.assets.steps.sets import current_set
@@ -117,6 +117,7 @@ class MainJob:
         """Bring the home up to date. Bad input or a declined bill leaves its results as they were."""
         evaluation, store = self._evaluation, self._store
         evaluation.recover()
+        self._refresh_logs()
         confirm = confirm if self._paid else None
         # In a new home there are no results to protect, and Dagster builds every set before it spends.
         if confirm or gate.baseline or evaluation.settings.workers or len(store.read(SETS, ["suite"])):
@@ -148,6 +149,15 @@ class MainJob:
             materialize(evaluation, self._suites, asked, instance)
         for suite in self._suites:
             evaluation.remember_selection(suite)
+
+    def _refresh_logs(self) -> None:
+        evaluation = self._evaluation
+        for suite in self._suites:
+            if logged_case_count(self._store, suite):
+                from explain_eval.assets.logs.importing import Importer
+
+                say, count = evaluation.progress.say, evaluation.progress.count
+                Importer(self._store, evaluation.settings, suite, say, count).refresh()
 
     def _read_sources(self) -> None:
         """A missing file is named before anything is built."""

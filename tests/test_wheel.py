@@ -33,7 +33,9 @@ def installed(tmp_path_factory):
 def test_a_log_becomes_a_report_and_a_gate_on_the_users_function(installed, tmp_path):
     def run(command):
         program, *arguments = shlex.split(command)
-        return subprocess.run([installed[0] / program, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            [installed[0] / program, *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
 
     outputs = {}
     for block in BLOCK.finditer((ROOT / "docs/logs.md").read_text("utf-8").split("\n## ")[1]):

@@ -23,7 +23,7 @@ class Drops:
 
 def judge_logs(store: Store, suite: str, min_drop: float, since: dt.date | None) -> tuple[Write, Drops]:
     """Every day's row, newest first. A run with no row in the suite's last week raises no alarm."""
-    with snapshot(store.home) as connection:
+    with snapshot(store.home, small_rows=True) as connection:
         runs = {run.run_id: run for run in read_runs(connection)}
         counts = query(connection, "log_days", suite=suite, since=since or dt.date.min)
     recent = sorted({day for _, day, *_ in counts})[-ALERT_RUNS:]

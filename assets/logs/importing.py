@@ -30,7 +30,7 @@ from explain_eval.warehouse.tables.calls import CALLS, RUNS
 from explain_eval.warehouse.tables.logs import LOG_ORIGIN, LOG_SET, LOGGED_REPLIES
 from explain_eval.warehouse.tables.results import FINDINGS, SCORES
 from explain_eval.warehouse.tables.sets import SET_CASES, SETS
-from explain_eval.warehouse.views import connect, prepare
+from explain_eval.warehouse.views import prepare, snapshot
 
 _TASK_ROWS, _TASK_BYTES = 250, 4_000_000
 _PART_BYTES = 64_000_000
@@ -53,12 +53,12 @@ class Imported:
 
 @dataclass(frozen=True)
 class Importer:
-    """`reject` is told of each bad row, and `count` of progress, as a label, a count and a total."""
+    """`reject` is given the message about each bad row, and `count` a label, a count and a total."""
 
     store: Store
     settings: Settings
     suite_name: str
-    reject: Callable[[BadRow], None]
+    reject: Callable[[str], None]
     count: Callable[[str, int, int], None]
 
     def add(self, rows: Iterable[LoggedReply | BadRow], fmt: LogFormat) -> Imported:
@@ -92,7 +92,7 @@ class Importer:
 
     def _refresh(self, suite: Suite, changed: set[str]) -> int:
         """Score again the runs that another scorer graded, and update the statistics. Counts the replies."""
-        with connect(self.store.home) as connection:
+        with snapshot(self.store.home, small_rows=True) as connection:
             runs = query(connection, "log_runs", suite=suite.name, scorer_version=suite.version)
         outdated, total = [run_id for run_id, scored, _ in runs if not scored], 0
         if outdated:
@@ -116,7 +116,7 @@ class Importer:
             score_group, in_groups(rows, _TASK_ROWS, _TASK_BYTES), suite, self.settings, total
         ):
             for bad in scored.bad:
-                self.reject(bad)
+                self.reject(str(bad))
             done += len(scored.tables[SCORES.name]) + len(scored.bad)
             self.count(label, done, total)
             waiting.append(scored)

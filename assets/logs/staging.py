@@ -23,7 +23,7 @@ from explain_eval.scoring.sets import short_hash, snapshot_id
 from explain_eval.warehouse.choosing import query
 from explain_eval.warehouse.store import Store
 from explain_eval.warehouse.tables.logs import LOG_SET, LOGGED_REPLIES
-from explain_eval.warehouse.views import connect
+from explain_eval.warehouse.views import snapshot as one_moment
 
 Row = dict[str, Any]
 
@@ -52,7 +52,7 @@ def stage(
     suite: str,
     fmt: LogFormat,
     file: Path,
-    reject: Callable[[BadRow], None],
+    reject: Callable[[str], None],
 ) -> Staged:
     """Write the good rows to `file`, and `reject` the others."""
     staged = Staged()
@@ -66,7 +66,7 @@ def stage(
 
 def find_changes(store: Store, suite: str, staged: Path, changes: Path) -> int:
     """List in `changes` the staged rows that are new or gain a time or tags, and count them."""
-    with connect(store.home) as connection:
+    with one_moment(store.home, small_rows=True) as connection:
         [(count,)] = query(connection, "log_changes", suite=suite, staged=str(staged), changes=str(changes))
     return int(count)
 
@@ -105,18 +105,18 @@ def _good_rows(
     suite: str,
     fmt: LogFormat,
     staged: Staged,
-    reject: Callable[[BadRow], None],
+    reject: Callable[[str], None],
 ) -> Iterator[Row]:
     run_ids: dict[str, str] = {}
     columns = None
     for logged in rows:
         if isinstance(logged, BadRow):
-            reject(logged)
+            reject(str(logged))
             continue
         try:
             row = _staged_row(logged, suite, fmt)
         except ValueError as error:
-            reject(logged.bad(str(error)))
+            reject(str(logged.bad(str(error))))
             continue
         if logged.columns is not columns:
             columns = logged.columns

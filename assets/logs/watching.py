@@ -8,7 +8,6 @@ from explain_eval.assets.recording import Events, record
 from explain_eval.assets.resources import EvaluationParam
 from explain_eval.assets.versions import Built
 from explain_eval.errors import UserError
-from explain_eval.intake.sheets import BadRow
 from explain_eval.warehouse.tables.logs import LOG_HISTORY
 
 _CHECKS = {
@@ -45,9 +44,9 @@ def _watch(evaluation: Evaluation, suite: str) -> Built:
     if watched is None or watched.folder is None:
         raise UserError(f"The settings no longer give [logs.{suite}] a folder. Reload the definitions.")
 
-    def reject(row: BadRow) -> None:
+    def reject(message: str) -> None:
         if len(bad) < _BAD_ROWS_KEPT:
-            bad.append(str(row))
+            bad.append(message)
 
     importer = Importer(store, settings.with_logged_suite(suite), suite, reject, evaluation.progress.count)
     imported = importer.add(read_log(settings.folder / watched.folder.expanduser(), watched), watched)

@@ -87,9 +87,9 @@ def import_(
         sheet=sheet,
     )
 
-    def reject(row: "BadRow") -> None:
+    def reject(message: str) -> None:
         if next(bad_rows) <= _BAD_ROWS_SHOWN:
-            progress.say(str(row))
+            progress.say(message)
 
     rows = read_log(file, fmt)
     if suite is None:

@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -140,15 +141,15 @@ def test_a_bad_value_costs_only_its_row(home):
         ),
     ]
     result, bad = add(home, rows)
-    assert (result.added, [each.line for each in bad]) == (1, [1, 2, 3, 4, 5])
-    assert "--date-order" in bad[1].problem
+    assert (result.added, [int(re.search(r"line (\d+):", each)[1]) for each in bad]) == (1, [1, 2, 3, 4, 5])
+    assert "--date-order" in bad[1]
 
 
 def test_a_snapshot_that_is_not_the_suites_is_a_bad_row(home):
     reply = dict.fromkeys(["headline", "charging", "selling", "economics", "comparison"], "It earned $5.")
     result, [bad] = add(home, [row(0, reply=reply)], suite="dispatch")
     assert (result.added, result.run_ids) == (0, [])
-    assert "Not a dispatch snapshot" in bad.problem
+    assert "Not a dispatch snapshot" in bad
 
 
 @pytest.mark.parametrize(
