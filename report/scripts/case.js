@@ -93,7 +93,8 @@ async function showCase(page, query, isCurrent) {
   if (!isCurrent()) return;
 
   const inQueue = Boolean(server && query.queue);
-  const data = dataEvidence(item, { folded: Boolean(plot) });
+  const cited = Object.values(shown[0].claims).flat().slice(0, MOST_CLAIMS_LISTED).flatMap(([, , , paths = []]) => paths);
+  const data = dataEvidence(item, { folded: Boolean(plot), cited });
   const cards = shown.map((reply) => replyCard(reply, data));
   const advance = () => advanceQueue(query.run, isCurrent, panels[0]).catch(showProblem);
   const panels = cards.map((card) => reviewPanel(card, inQueue ? advance : null));

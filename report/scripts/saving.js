@@ -73,7 +73,7 @@ function showUnsaved() {
     const failure = failures.get(key);
     if (!failure && (draft.review.passed !== null || here.includes(key))) return [];
     const { node, slots } = stamp("unsaved", {
-      link: `Your review of case ${draft.case}`,
+      link: `${draft.review.reviewer === reviewer ? "Your" : `${draft.review.reviewer}'s`} review of case ${draft.case}`,
       why: failure ? `is not saved. ${failure}` : "is kept as a draft until you give it a verdict.",
     });
     slots.link.href = draft.href;

@@ -2,7 +2,7 @@
 // and a cell has its `text` and the dotted `path` by which the scorer knows it.
 
 const MOST_COLUMNS = 40;
-const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*/g;
+const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?(?:\d[\d.eE+-]*|Infinity)|NaN/g;
 
 /** Lists and objects become Maps, and plain values text. JSON.parse alone rounds long numbers and sorts numeric keys. */
 function parseExactly(json) {
