@@ -77,23 +77,21 @@ class Connection:
                 keepalive_timeout=_IDLE_S,
                 ssl=httpx2.create_ssl_context() if address.scheme == "https" else True,
             ),
-            headers=self._headers,
             proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
         )
 
     async def post_json(self, url: str, body: bytes, **arguments: Any) -> str:
+        data = BytesIO(body) if len(body) > _LARGE_BODY_BYTES else body
         return await self.send(
-            "POST",
-            url,
-            data=BytesIO(body) if len(body) > _LARGE_BODY_BYTES else body,
-            headers={"Content-Type": "application/json"},
-            **arguments,
+            "POST", url, data=data, headers={"content-type": "application/json"}, **arguments
         )
 
     async def send(self, method: str, url: str, max_bytes: int = MAX_RESPONSE_BYTES, **arguments: Any) -> str:
         """The text of a successful response. Anything else raises RequestFailed."""
+        # Headers that are set on the session would also go to a proxy, unencrypted, and the key with them.
+        arguments["headers"] = arguments.get("headers", {}) | self._headers
         try:
             async with (
                 asyncio.timeout(self._limits.timeout_s),

@@ -317,7 +317,7 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in reply.body:
             self.wfile.write(chunk)
 
-    do_GET = do_DELETE = do_POST
+    do_GET = do_DELETE = do_CONNECT = do_POST
 
     def log_message(self, *_):
         pass

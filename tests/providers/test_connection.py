@@ -118,6 +118,18 @@ def test_the_proxy_variables_apply(ask_one_sdk, server, monkeypatch, bypass):
     assert (len(proxy.calls), len(server.calls)) == ((0, 1) if bypass else (1, 0))
 
 
+def test_a_proxy_that_tunnels_https_is_not_shown_the_key(asker_for, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("http", "https"))
+    with Loopback() as proxy:
+        monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:the-proxys-password@"))
+        monkeypatch.setenv("no_proxy", "")
+        ask = asker_for("openai")
+        ask(1, retries=0)
+    assert [method for method, _, _ in proxy.requests] == ["CONNECT"]
+    assert KEY not in str(proxy.requests)
+    assert "password" not in ask.attempts[0].detail
+
+
 def test_no_sdk_is_imported_until_it_has_something_to_add(server):
     script = """
 import os, sys
