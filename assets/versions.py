@@ -21,6 +21,7 @@ from explain_eval.warehouse.schema import Table
 from explain_eval.warehouse.store import Store, Write
 
 Fact = str | int | float | bool
+_HASHED_ROWS = 1_000
 CODE = "code"
 # An asset of the user's. Only Dagster can load it, so its version is known only while building from it.
 UPSTREAM = "upstream"
@@ -208,6 +209,9 @@ def _rows(writes: Sequence[Write], table: Table) -> pa.Table:
 def _content_hash(writes: Sequence[Write]) -> str:
     digest = hashlib.sha256()
     for write in writes:
-        for batch in write.conformed.combine_chunks().to_batches():
-            digest.update(batch.serialize())
+        for start in range(0, len(write.conformed), _HASHED_ROWS):
+            rows = write.conformed.slice(start, _HASHED_ROWS)
+            # Copied, so that the bytes do not depend on how the table lay in memory.
+            for batch in rows.take(pa.arange(0, len(rows))).combine_chunks().to_batches():
+                digest.update(batch.serialize())
     return digest.hexdigest()[:SHOWN_DIGITS]

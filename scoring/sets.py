@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import orjson
@@ -12,12 +12,43 @@ import orjson
 from explain_eval.scoring.suite import Snapshot
 
 SHOWN_DIGITS = 12
+_KEPT_VALUES = 128
+
+
+class OnDemand(Mapping[str, Any]):
+    """Values that are made when they are asked for. A large set's would not fit in memory together."""
+
+    def __init__(self, keys: Iterable[str], make: Callable[[int], Any]) -> None:
+        self._places = {key: place for place, key in enumerate(keys)}
+        self._make = lru_cache(maxsize=_KEPT_VALUES)(make)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._make(self._places[key])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 def content_hash(value: object) -> str:
     """SHA-256 of canonical JSON: sorted keys, no spaces, ASCII."""
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    digest = hashlib.sha256()
+    for piece in _canonical(value):
+        digest.update(piece.encode())
+    return digest.hexdigest()
+
+
+def _canonical(value: object) -> Iterator[str]:
+    if isinstance(value, OnDemand) or (isinstance(value, dict) and OnDemand in map(type, value.values())):
+        yield "{"
+        for place, key in enumerate(sorted(value)):
+            yield f"{',' * (place > 0)}{json.dumps(key)}:"
+            yield from _canonical(value[key])
+        yield "}"
+    else:
+        yield json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
 def short_hash(value: object) -> str:

@@ -70,20 +70,18 @@ def _by_order(table: pa.Table) -> Iterator[tuple[str, pa.Table]]:
         yield order.as_py(), table.filter(pc.equal(table["insertion_order"], order))
 
 
-def cases_table(traces: Sequence[Trace]) -> pa.Table:
+def case_rows(traces: Sequence[Trace]) -> list[dict[str, object]]:
     """A row for each search: its query and its totals."""
-    return pa.Table.from_pylist(
-        [
-            {
-                **asdict(trace.query),
-                "comparisons": int(trace.totals["comparisons"]),
-                "steps": len(trace.steps),
-                "steps_sent": trace.steps_sent,
-                **{name: int(trace.totals[name]) for name in ("pruned", "businesses_found", "max_depth")},
-            }
-            for trace in traces
-        ]
-    )
+    return [
+        {
+            **asdict(trace.query),
+            "comparisons": int(trace.totals["comparisons"]),
+            "steps": len(trace.steps),
+            "steps_sent": trace.steps_sent,
+            **{name: int(trace.totals[name]) for name in ("pruned", "businesses_found", "max_depth")},
+        }
+        for trace in traces
+    ]
 
 
 def steps_table(traces: Sequence[Trace]) -> pa.Table:

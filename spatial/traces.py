@@ -1,6 +1,6 @@
 """A set of queries, each run on the tree of its order with every step kept."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,6 @@ from explain_eval.spatial.search import trace
 from explain_eval.spatial.tree import Tree
 
 STEPS_SENT = 150
-# Stored with its coordinates and labels, a step takes about 100 bytes of memory.
 MAX_STEPS_IN_A_SET = 10_000_000
 
 
@@ -36,17 +35,15 @@ class Trace:
         return nodes[:1] if self.query.radius is None else nodes
 
 
-def trace_queries(queries: Sequence[Query], trees: Mapping[str, Tree]) -> list[Trace]:
-    traces: list[Trace] = []
+def trace_queries(queries: Iterable[Query], trees: Mapping[str, Tree]) -> Iterator[Trace]:
     steps_left = MAX_STEPS_IN_A_SET
-    for query in queries:
+    for done, query in enumerate(queries):
         tree = trees[query.insertion_order]
         totals, steps = trace(tree, query.x, query.y, query.radius)
         steps_left -= len(steps)
         if steps_left < 0:
             raise UserError(
                 f"The searches up to {query.case_id} take over {MAX_STEPS_IN_A_SET:,} steps, more than a "
-                f"set may store; use fewer points, or draw at most {len(traces)} with --cases."
+                f"set may store; use fewer points, or draw at most {done} with --cases."
             )
-        traces.append(Trace(query, tree, totals, steps))
-    return traces
+        yield Trace(query, tree, totals, steps)

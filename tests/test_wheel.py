@@ -47,10 +47,10 @@ def test_a_log_becomes_a_report_and_a_gate_on_the_users_function(installed, tmp_
             assert done.returncode == 0, f"{command}\n{done.stderr}"
             outputs[command.split()[1]] = done.stdout
 
-    assert re.search(r"v2 +4 +\$945", outputs["sql"])
+    assert re.search(r"v2 +8 +\$945", outputs["sql"])
     assert "Gate passed" in outputs["run"]
     rates = "SELECT model, passed, graded FROM runs WHERE latest AND NOT stale ORDER BY model"
-    assert query(tmp_path / "results", rates) == [("python:app:explain", 2, 2), ("v1", 2, 2), ("v2", 1, 2)]
+    assert query(tmp_path / "results", rates) == [("python:app:explain", 6, 6), ("v1", 6, 6), ("v2", 1, 2)]
     assert "python:app:explain" in (tmp_path / "results/report.html").read_text("utf-8")
 
     app = tmp_path / "app.py"

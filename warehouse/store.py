@@ -8,9 +8,9 @@ began; retired files stay long enough for such queries to finish.
 import logging
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -39,6 +39,7 @@ class Write:
     """Rows for a table, with `constants` for the columns that are the same in all of them.
 
     They replace the `whole` table, or the rows that match every column of `where`; else they are added.
+    `more` makes further rows as they are saved, so that they need never be in memory together.
     """
 
     table: Table
@@ -46,6 +47,7 @@ class Write:
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     whole: bool = False
     constants: Mapping[str, object] = field(default_factory=dict)
+    more: Callable[[], Iterable[pa.Table]] | None = None
 
     @cached_property
     def conformed(self) -> pa.Table:
@@ -243,6 +245,10 @@ class Store:
         rows = pa.concat_tables([*small, write.conformed])
         if rows.num_rows:
             added.append(self._add(write.table, [rows]))
+        if write.more:
+            added.append(
+                self._add(write.table, (replace(write, rows=each).conformed for each in write.more()))
+            )
         return added, retired
 
     def _add(self, table: Table, batches: Iterable[pa.Table | pa.RecordBatch]) -> Part:

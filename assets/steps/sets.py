@@ -1,16 +1,17 @@
 """For any suite: snapshots become prompts and a set hash, and the scorer is tested on them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.parallel import chunks, spread
 from explain_eval.assets.sources import system_prompt
 from explain_eval.assets.versions import Built, Stored
-from explain_eval.scoring.sets import CaseSet
+from explain_eval.scoring.sets import CaseSet, OnDemand
 from explain_eval.scoring.suite import Snapshot, compact_json
 from explain_eval.warehouse.store import Write
 from explain_eval.warehouse.tables.sets import CURRENT_SETS, SELF_TEST, SET_CASES, SETS, SNAPSHOTS
@@ -27,7 +28,7 @@ class Case:
 
 
 def snapshots_write(suite: str, cases: Mapping[str, Case], generated: bool, credit: str) -> Write:
-    rows = SNAPSHOTS.of(
+    rows = (
         {
             "suite": suite,
             "case_id": case_id,
@@ -40,16 +41,19 @@ def snapshots_write(suite: str, cases: Mapping[str, Case], generated: bool, cred
         }
         for position, (case_id, case) in enumerate(cases.items())
     )
-    return Write(SNAPSHOTS, rows, where={"suite": [suite]})
+    table = pa.concat_tables(map(SNAPSHOTS.of, chunks(rows, _CASES_A_TASK)))
+    return Write(SNAPSHOTS, table, where={"suite": [suite]})
 
 
 def build_prompts(evaluation: Evaluation, name: str, snapshots: Stored) -> Built:
     rows, suite = snapshots.read(SNAPSHOTS, suite=name), evaluation.suite(name)
-    parsed = _parsed(rows)
-    rendered = {case_id: suite.render(snapshot) for case_id, snapshot in parsed.items()}
+    parsed = snapshots_of(rows)
+    rendered = pa.chunked_array(chunks(map(suite.render, parsed.values()), _CASES_A_TASK), pa.string())
+    rows = rows.append_column("user_prompt", rendered)
     request = evaluation.settings.request.model_dump(exclude_none=True)
-    cases = CaseSet(name, system_prompt(evaluation, name), suite.schema, request, parsed, rendered)
-    sent = sum(len(cases.system_prompt.encode()) + len(text.encode()) for text in rendered.values())
+    prompt = system_prompt(evaluation, name)
+    cases = CaseSet(name, prompt, suite.schema, request, parsed, _by_case(rows, "user_prompt", str))
+    sent = len(rows) * len(prompt.encode()) + pc.sum(pc.binary_length(rendered)).as_py()
     generated = rows["generated"][0].as_py()
     facts = {"set_hash": cases.hash, "cases": len(parsed), "prompt_bytes": sent, "generated": generated}
     return Built(_set_writes(cases, rows), facts=facts)
@@ -96,16 +100,15 @@ def read_set(set_row: pa.Table, case_rows: pa.Table) -> CaseSet:
         system_prompt=row["system_prompt"],
         schema=json.loads(row["reply_schema"]),
         settings=json.loads(row["settings"]),
-        snapshots=_parsed(case_rows),
-        user_prompts=dict(_pairs(case_rows, "user_prompt")),
+        snapshots=snapshots_of(case_rows),
+        user_prompts=_by_case(case_rows, "user_prompt", str),
     )
 
 
-def _set_writes(cases: CaseSet, snapshot_rows: pa.Table) -> list[Write]:
+def _set_writes(cases: CaseSet, rows: pa.Table) -> list[Write]:
     key = {"suite": cases.suite, "set_hash": cases.hash}
-    rows = snapshot_rows.to_pylist()
     described = {
-        **rows[0],
+        **rows.slice(0, 1).to_pylist()[0],
         **key,
         "snapshots_hash": cases.snapshots_hash,
         "cases": len(rows),
@@ -114,21 +117,19 @@ def _set_writes(cases: CaseSet, snapshot_rows: pa.Table) -> list[Write]:
         "reply_schema": compact_json(cases.schema),
         "settings": compact_json(cases.settings),
     }
-    prompts = SET_CASES.of(
-        row | key | {"user_prompt": text, "prompt_hash": cases.prompt_hash(case_id)}
-        for row, (case_id, text) in zip(rows, cases.user_prompts.items(), strict=True)
-    )
+    prompts = rows.append_column("prompt_hash", pa.array(map(cases.prompt_hash, cases.user_prompts)))
     this_set = {name: [value] for name, value in key.items()}
     return [
-        Write(SET_CASES, prompts, where=this_set),
+        Write(SET_CASES, prompts, where=this_set, constants=key),
         Write(SETS, SETS.of([described]), where=this_set),
         Write(CURRENT_SETS, CURRENT_SETS.of([key]), where={"suite": [cases.suite]}),
     ]
 
 
-def _parsed(rows: pa.Table) -> dict[str, Snapshot]:
-    return {case_id: json.loads(text) for case_id, text in _pairs(rows, "snapshot")}
+def snapshots_of(rows: pa.Table) -> OnDemand:
+    return _by_case(rows, "snapshot", json.loads)
 
 
-def _pairs(rows: pa.Table, column: str) -> Iterable[tuple[str, str]]:
-    return zip(rows["case_id"].to_pylist(), rows[column].to_pylist(), strict=True)
+def _by_case(rows: pa.Table, column: str, read: Callable[[str], object]) -> OnDemand:
+    texts = rows[column]
+    return OnDemand(rows["case_id"].to_pylist(), lambda place: read(texts[place].as_py()))

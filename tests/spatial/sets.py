@@ -20,7 +20,7 @@ def places_at(xy):
 
 def traced(supplied, count=None, seed=0):
     orders = insertion_orders(supplied)
-    return orders, trace_queries(pick_queries(orders, count, seed), build_trees(orders))
+    return orders, list(trace_queries(pick_queries(orders, count, seed), build_trees(orders)))
 
 
 def snapshots_of(supplied, count=None):

@@ -16,7 +16,7 @@ from explain_eval.spatial.point_files import read_points
 from explain_eval.spatial.point_format import PointFormat
 from explain_eval.spatial.queries import pick_queries
 from explain_eval.spatial.tables import (
-    cases_table,
+    case_rows,
     orders_from_table,
     orders_table,
     steps_table,
@@ -37,7 +37,7 @@ def real(shared_data):
 def test_the_reference_counts_are_reproduced(real):
     orders, traces = traced(real)
     with (Path(__file__).parents[1] / "data" / "reference_search.csv").open() as file:
-        pairs = list(zip(cases_table(traces).to_pylist(), csv.DictReader(file), strict=True))
+        pairs = list(zip(case_rows(traces), csv.DictReader(file), strict=True))
     reproducible = [(ours, theirs) for ours, theirs in pairs if theirs["insertion_order"] != "random_sorted"]
     assert len(reproducible) == 16
     for ours, theirs in reproducible:
@@ -130,3 +130,10 @@ def test_orders_and_trees_survive_storage():
         assert np.array_equal(stored_orders[order].xy, places.xy)
         assert np.array_equal(stored_trees[order].nodes, trees[order].nodes)
         assert np.array_equal(stored_trees[order].rows, trees[order].rows)
+
+
+def test_moving_one_place_leaves_the_other_drawn_searches_where_they_were():
+    places = generate_places()
+    moved = replace(places, xy=np.vstack([np.median(places.xy, axis=0), places.xy[1:]]))
+    before, after = (pick_queries({"original": each}, 300, 0) for each in (places, moved))
+    assert len(set(before) - set(after)) <= 1
