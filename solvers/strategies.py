@@ -15,6 +15,7 @@ from explain_eval.solvers.settlement import Floats, Schedules, interval_hours, r
 TRAINING_YEARS = np.arange(np.datetime64("2018-01-01"), np.datetime64("2021-01-01"))
 # A few incomplete days do not make the training years missing.
 _LEAST_TRAINING_SHARE = 0.9
+_DAYS_A_COUNT = 10
 
 
 def backtest(
@@ -23,15 +24,17 @@ def backtest(
     strategies: Iterable[Strategy] = STRATEGIES,
     solver: Solver = "dp",
     dates: Iterable[dt.date] | None = None,
+    count: Callable[[int, int], None] = lambda done, total: None,
 ) -> Backtest:
     """Full schedules for every day, or for those in `dates`.
 
     Rolling persistence has no forecast for a day whose previous day is missing, and leaves that day out.
+    Where it is slow, as under a cycle limit, `count` is told how many of its days are done.
     """
     wanted = np.ones(len(prices.dates), dtype=np.bool_)
     if dates is not None:
         wanted = np.isin(prices.dates, np.array(list(dates), dtype="datetime64[D]"))
-    return Backtest({name: _run(name, prices, wanted, battery, solver) for name in strategies})
+    return Backtest({name: _run(name, prices, wanted, battery, solver, count) for name in strategies})
 
 
 def has_training_years(prices: Prices) -> bool:
@@ -50,12 +53,24 @@ def has_yesterday(prices: Prices) -> NDArray[np.bool_]:
 
 
 def _run(
-    name: Strategy, prices: Prices, wanted: NDArray[np.bool_], battery: Battery, solver: Solver
+    name: Strategy,
+    prices: Prices,
+    wanted: NDArray[np.bool_],
+    battery: Battery,
+    solver: Solver,
+    count: Callable[[int, int], None],
 ) -> Schedules:
-    days = np.flatnonzero(wanted & has_yesterday(prices) if name == "rolling_persistence" else wanted)
-    return settle(
-        prices.dates[days], prices.per_mwh[days], _RULES[name](prices, days, battery, solver), battery
-    )
+    is_rolling = name == "rolling_persistence"
+    days = np.flatnonzero(wanted & has_yesterday(prices) if is_rolling else wanted)
+    if is_rolling and battery.cycle_limit is not None and len(days) > _DAYS_A_COUNT:
+        moves = np.empty_like(prices.per_mwh[days])
+        for start in range(0, len(days), _DAYS_A_COUNT):
+            some = slice(start, start + _DAYS_A_COUNT)
+            moves[some] = _rolling_persistence(prices, days[some], battery, solver)
+            count(min(some.stop, len(days)), len(days))
+    else:
+        moves = _RULES[name](prices, days, battery, solver)
+    return settle(prices.dates[days], prices.per_mwh[days], moves, battery)
 
 
 def _optimum(price_per_mwh: Floats, battery: Battery, solver: Solver) -> Floats:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import orjson
@@ -70,7 +71,7 @@ def _read_prices(stored: Stored) -> Prices:
 
 def build_schedules(evaluation: Evaluation, stored_prices: Stored) -> Built:
     prices, battery = _read_prices(stored_prices), evaluation.settings.battery
-    results = backtest(prices, battery)
+    results = backtest(prices, battery, count=partial(evaluation.progress.count, "Rolling persistence"))
     marked = {"generated": prices.generated}
     return Built(
         [

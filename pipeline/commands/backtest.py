@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -136,7 +137,7 @@ def _revenue_lines(
 
     batches = [[date] for date in prices.dates.tolist()] if solver == "highs" else [None]
     for dates in batches:
-        schedules = solve(prices, battery, strategies, solver, dates).schedules
+        schedules = solve(prices, battery, strategies, solver, dates, _tell_progress).schedules
         rows = sorted(
             (date, rank, revenue)
             for rank, name in enumerate(strategies)
@@ -146,6 +147,15 @@ def _revenue_lines(
         )
         # Four decimals, so that a sum over years is still right to the cent.
         yield "".join(f"{date},{strategies[rank]},{revenue:z.4f}\n" for date, rank, revenue in rows)
+
+
+def _tell_progress(done: int, total: int) -> None:
+    """One line that is redrawn at a terminal, and in a log a line for each fifty days."""
+    line = f"rolling_persistence: {done:,} of {total:,} days"
+    if sys.stderr.isatty():
+        _tell(f"\r{line}", nl=done == total)
+    elif done == total or done % 50 == 0:
+        _tell(line)
 
 
 def _price_notes(history: PriceHistory, prices: Prices) -> Iterator[str]:
