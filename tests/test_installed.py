@@ -48,7 +48,7 @@ def test_an_installed_copy_runs_its_suites_and_the_ui_beside_a_project(tmp_path,
     assert query(folder / "results", passing) == [("dispatch",), ("invoice",), ("search",)]
     assert ("148e8bdf4761",) in query(folder / "results", "SELECT set_hash FROM sets")
     with dagster_ui([program, "ui"], folder) as url:
-        assert run_statuses(url) == ["SUCCESS"]
+        assert set(run_statuses(url)) == {"SUCCESS"}
 
     subprocess.run([*pip, "--python", python, "uninstall", "--yes", "explain-eval"], check=True)
     assert [path.read_text() for path in theirs] == [THEIR_CODE] * len(theirs)

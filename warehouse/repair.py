@@ -68,7 +68,7 @@ def _refusal(store: Store, damaged: list[Part]) -> UserError:
     part = min(damaged, key=lambda part: part.table in DERIVED)
     path, others = store.path(part), len(damaged) - 1
     remedy = (
-        "Repeat your `explain-eval run`, which computes it again from the stored replies."
+        "Repeat your `explain-eval run` or `import`, which computes it again from the stored replies."
         if part.table in DERIVED
         else f"It holds {part.table}, which cannot be computed again. Restore it from a backup, or go on "
         "without it by `explain-eval repair --give-up-lost`."

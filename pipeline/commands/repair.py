@@ -21,4 +21,6 @@ def repair(
 
     dropped = repairing.repair(Store(home), give_up_lost)
     connect(home).close()
-    print("Repeat your `explain-eval run` to fill the gaps." if dropped else "No table is damaged.")
+    print(
+        "Repeat your `explain-eval run` or `import` to fill the gaps." if dropped else "No table is damaged."
+    )

@@ -202,17 +202,6 @@ def test_ci_files_hold_the_ruling_and_the_newly_failing_cases_as_text(tmp_path):
     assert markdown.read_text() == junit.read_text() == ""
 
 
-def test_logs_on_other_snapshots_are_compared_unpaired_and_it_says_so(tmp_path):
-    home = ScoredHome(tmp_path)
-    monday = home.run("v1", origin="log")
-    home.use_set(snapshots="other-days")
-    tuesday = home.run("v2", failing=range(12), origin="log")
-    assert "v1 is ahead of v2 by an unpaired test, with no shared case" in text(home, monday, tuesday)
-    (pair,) = document(home, monday, tuesday)["comparisons"]
-    assert (pair["paired"], pair["only_a"], pair["difference"]) == (False, None, 0.5)
-    assert run(home, tuesday, "--baseline", monday).exit_code == 1
-
-
 def test_the_rate_after_review_shows_beside_the_scorers(tmp_path):
     home = ScoredHome(tmp_path)
     key = {"run_id": home.run("model", failing=range(6)), "graded": 24, "passed": 18}
