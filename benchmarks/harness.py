@@ -167,6 +167,7 @@ def main() -> None:
         "-m",
         "explain_eval.pipeline.cli",
         "run",
+        "--yes",
         "--model",
         "openai:instant",
         "--concurrency",

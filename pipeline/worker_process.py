@@ -14,13 +14,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import dagster_postgres  # noqa: F401 (slow to import, and every step's process needs it)
-from celery import Celery
+from celery.signals import task_received, worker_shutdown
 from celery.worker import state
 from dagster_celery.tasks import create_task
 from kombu.exceptions import OperationalError
-from redis import RedisError
+from redis import Redis, RedisError
 
-from explain_eval.pipeline.broker import RENEW_S, celery_app
+from explain_eval.pipeline.broker import RENEW_S, celery_app, key_prefix
+from explain_eval.pipeline.leases import Leases
 
 # A step whose process is killed this often more, say for want of memory, fails its run.
 _RESTARTS = 2
@@ -39,8 +40,13 @@ def serve(home: Path, broker_url_env: str, name: str, steps: int) -> None:
         track_started=True,
     )
 
+    leases = Leases(app, Redis.from_url(os.environ[broker_url_env], decode_responses=True), key_prefix(home))
+    task_received.connect(lambda request, **_: leases.hold([request]), weak=False)
+    # A worker that stops gives back by itself the steps that it has not begun.
+    worker_shutdown.connect(lambda **_: leases.release(tuple(state.reserved_requests)), weak=False)
+
     def on_ready(consumer: object) -> None:
-        threading.Thread(target=_tend, args=(app,), daemon=True).start()
+        threading.Thread(target=_tend, args=(leases,), daemon=True).start()
         print(f"Worker {name} is ready.", file=sys.stderr, flush=True)
 
     worker = app.Worker(
@@ -59,26 +65,16 @@ def serve(home: Path, broker_url_env: str, name: str, steps: int) -> None:
     sys.exit(worker.exitcode)
 
 
-def _tend(app: Celery) -> None:
+def _tend(leases: Leases) -> None:
     """On a thread, because Celery's own timers halt while a stopping worker finishes its steps."""
     while True:
         time.sleep(RENEW_S)
         _interrupt_cancelled()
         try:
-            _renew_leases(app)
+            leases.hold(tuple(state.reserved_requests))
+            leases.requeue_lapsed()
         except (OperationalError, RedisError) as error:
             logging.warning("Could not renew the lease on this worker's steps: %s", type(error).__name__)
-
-
-def _renew_leases(app: Celery) -> None:
-    """Celery hands a step on a fixed time after it was taken, whether its worker is dead or only busy.
-
-    Moving the time at which it was taken lets that limit be seconds, though a step can last for hours.
-    """
-    if taken := {request.message.delivery_tag: time.time() for request in tuple(state.reserved_requests)}:
-        with app.connection_for_write() as connection:
-            channel = connection.default_channel
-            channel.client.zadd(channel.unacked_index_key, taken, xx=True)
 
 
 def _interrupt_cancelled() -> None:

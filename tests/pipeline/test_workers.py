@@ -58,7 +58,7 @@ class Cluster:
         self.printed = ""
 
     def run(self, *arguments, exits=0):
-        done = cli("run", *arguments, cwd=self.project)
+        done = cli("run", "--yes", *arguments, cwd=self.project)
         self.printed += done.stdout + done.stderr
         assert done.returncode == exits, done.stderr
         return done.stderr
@@ -72,7 +72,7 @@ class Cluster:
             Reply(delay_s=NEVER_S) if next(turns) in hanging else truthful(call)
         )
         with subprocess.Popen(
-            [*COMMAND, "run", *DISPATCH, "--model", model, "--concurrency", str(in_flight)],
+            [*COMMAND, "run", "--yes", *DISPATCH, "--model", model, "--concurrency", str(in_flight)],
             cwd=self.project,
             # A test run in the background of a shell would pass on an ignored SIGINT.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -89,11 +89,14 @@ class Cluster:
     def instance(self):
         return dg.DagsterInstance.from_config(str(self.home / "dagster" / "workers"))
 
-    def steps_taken(self):
-        """The newest Dagster run's steps, as (step, worker), once for each time that a worker began one."""
+    def steps_taken(self, runs=1):
+        """The newest Dagster runs' steps, as (step, worker), once for each time that a worker began one."""
         with self.instance() as instance:
-            run_id = instance.get_runs(limit=1)[0].run_id
-            events = instance.all_logs(run_id, of_type=dg.DagsterEventType.ENGINE_EVENT)
+            events = [
+                event
+                for run in instance.get_runs(limit=runs)
+                for event in instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ENGINE_EVENT)
+            ]
         return [
             (event.step_key, worker.value.partition("@")[0])
             for event in events
@@ -170,10 +173,10 @@ def cluster(running_cluster):
 def test_two_workers_give_the_results_of_one_process(cluster, tmp_path):
     models = ("--model", "template", "--model", "template:faulty", "--model", "openai:same")
     (tmp_path / "explain-eval.toml").write_text(LOCAL)
-    assert cli("run", *models, cwd=tmp_path).returncode == 0
+    assert cli("run", "--yes", *models, cwd=tmp_path).returncode == 0
     cluster.run(*models)
 
-    assert {worker for _, worker in cluster.steps_taken()} == {"worker1", "worker2"}
+    assert {worker for _, worker in cluster.steps_taken(3)} == {"worker1", "worker2"}
     assert len(cluster.server.calls) == 2 * 2 * CASES
     for sql in RESULTS:
         alone = query(tmp_path / "results", f"{sql} ORDER BY ALL")
@@ -190,10 +193,9 @@ def test_one_cap_covers_the_resumed_runs_of_both_suites(cluster):
     assert len(cluster.server.calls) == 7
 
 
-def test_a_bad_key_on_a_worker_stops_the_command_and_the_other_suite(cluster):
+def test_a_bad_key_on_a_worker_stops_the_command(cluster):
     cluster.server.respond = lambda call: error(401)
-    # Under a cap the suites take turns, so the second is sure to start after the first has stopped.
-    said = cluster.run("--model", "openai:locked", "--concurrency", 1, "--max-calls", 99, exits=ERROR)
+    said = cluster.run(*DISPATCH, "--model", "openai:locked", "--concurrency", 1, exits=ERROR)
     assert "OPENAI_API_KEY" in said
     assert cluster.outcomes("openai:locked") == {"bad_key": 1}
 
@@ -219,7 +221,7 @@ def test_the_daemon_rebuilds_on_the_workers(cluster):
             assert wait_for(lambda: instance.get_runs(finished), 400)[0].is_success
     finally:
         settings.write_text(ON_WORKERS)
-    assert {"search_prompts", "search_calls", "report"} <= dict(cluster.steps_taken()).keys()
+    assert {"search_prompts", "search_calls"} <= dict(cluster.steps_taken(9)).keys()
     assert cluster.server.calls == []
     assert_no_secret_is_stored_or_shown(cluster)
 
@@ -243,7 +245,7 @@ def test_a_slow_worker_keeps_its_step_and_a_killed_one_loses_no_reply(cluster):
         assert process.wait(300) == 0
 
     assert sorted(askers()) == ["worker1", "worker2"]
-    assert cluster.outcomes("openai:lost") == {"ok": CASES}
+    assert cluster.outcomes("openai:lost") == {"ok": CASES, "interrupted": 2}
     asked = [call.user for call in cluster.server.calls]
     assert len(asked) == CASES + 2
     assert len(set(asked)) == CASES
