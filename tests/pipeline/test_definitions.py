@@ -1,103 +1,19 @@
 """The code location, on a real Dagster instance."""
 
-import datetime as dt
-import json
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import dagster as dg
 import pytest
 
 from explain_eval.errors import UserError
 from explain_eval.pipeline.commands.baseline import baseline
-from explain_eval.pipeline.definitions import build_defs
 from explain_eval.solvers import checks
+from tests.dagster_project import REFERENCE
 from tests.loopback import Reply
-from tests.own_data import raise_prices, truthful, write_prices
+from tests.own_data import raise_prices, truthful
 from tests.running import query
 
 SHARED = ["prompts", "self_test", "calls", "scores", "statistics"]
-REFERENCE = """
-[reference]
-models = ["openai:m"]
-suites = ["dispatch"]
-cron = "30 1 * * *"
-time_zone = "Australia/Melbourne"
-webhook_url_env = "HOOK"
-max_calls = {cap}
-"""
-
-
-class Project:
-    """A folder with settings, price data and a home, as a data engineer would have it."""
-
-    def __init__(self, folder, instance):
-        self.home, self.settings, self.instance = folder / "home", folder / "explain-eval.toml", instance
-        self.prices = write_prices(folder / "data")
-        self.cursor, self.suites = None, ["dispatch"]
-        self.configure("")
-
-    def configure(self, text):
-        self.settings.write_text(f'data = "data"\ncases = 12\n{text}')
-        self.defs = build_defs(self.suites, home=self.home, settings=self.settings)
-
-    def launch(self, job="evaluate", selection=None, tags=None, **config):
-        return self.defs.resolve_job_def(job).execute_in_process(
-            {"resources": {"evaluation": {"config": config}}},
-            instance=self.instance,
-            asset_selection=selection,
-            tags=tags,
-            raise_on_error=False,
-        )
-
-    def sense(self):
-        """Ticks of the sensor until it asks for nothing. Returns the assets that it had rebuilt."""
-        names = []
-        while requests := self.tick().run_requests:
-            for request in requests:
-                self.last = self.launch(selection=request.asset_selection, tags=request.tags)
-                names += [key.path[0] for key in request.asset_selection]
-        return list(dict.fromkeys(names))
-
-    def tick(self):
-        context = dg.build_sensor_context(instance=self.instance, cursor=self.cursor, definitions=self.defs)
-        tick = self.defs.resolve_sensor_def("rebuild_on_change").evaluate_tick(context)
-        self.cursor = tick.cursor
-        return tick
-
-    def night(self, day):
-        when = dt.datetime(2030, 1, day, 1, 30, tzinfo=dt.UTC)
-        context = dg.build_schedule_context(
-            self.instance, when, repository_def=self.defs.get_repository_def()
-        )
-        [request] = self.defs.resolve_schedule_def("reference_schedule").evaluate_tick(context).run_requests
-        result = self.launch("reference_runs", tags=request.tags)
-        assert result.success
-        return {check.check_name for check in result.get_asset_check_evaluations() if not check.passed}
-
-
-@pytest.fixture
-def project(tmp_path):
-    with dg.DagsterInstance.ephemeral() as instance:
-        yield Project(tmp_path, instance)
-
-
-@pytest.fixture
-def alerts(monkeypatch):
-    received = []
-
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("HOOK", f"http://127.0.0.1:{server.server_port}/secret")
-        yield received
-        server.shutdown()
 
 
 def test_the_assets_checks_and_automation_are_these(project):
