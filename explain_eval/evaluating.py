@@ -1,6 +1,7 @@
 """`evaluate`: the command `run`, as a function."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -79,7 +80,10 @@ def evaluate(
             max_cost_usd=max_cost_usd,
         )
         confirm = None if yes or evaluation.capped else refuse_unconfirmed
-        return MainJob(evaluation).run(confirm, gate, across_prompts)
+        with warnings.catch_warnings():
+            # Inside a running event loop, Dagster cannot wind up its own, which our assets never use.
+            warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens'")
+            return MainJob(evaluation).run(confirm, gate, across_prompts)
     except UserError as error:
         raise UserError(progress.reword(str(error))) from None
     finally:

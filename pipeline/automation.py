@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,9 @@ def _rebuilds(evaluation: Evaluation, suite: str) -> list[Due]:
     asked = [(suite, name) for name in BASELINES if not versions.is_current(of_model(f"{suite}_calls", name))]
     runs = due(evaluation, [suite], asked)
     if runs and runs[0].sets:
-        return runs[:1]  # The other models need the set, so they follow on a later tick.
+        # The other models need the set, so they follow on a later tick.
+        ending = [name for name in runs[-1].assets if name in (f"{suite}_reference_history", "report")]
+        return [replace(runs[0], assets=list(dict.fromkeys([*runs[0].assets, *ending])))]
     # Each review outdates the report, and is not worth a run.
     return [each for each in runs if each.assets != ["report"] or not versions.is_stored("report")]
 

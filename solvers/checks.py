@@ -20,7 +20,8 @@ def price_coverage(prices: Prices) -> list[str]:
     days, intervals = prices.per_mwh.shape
     problems = []
     if not days or len(prices.left_out) > days:
-        problems.append(f"only {days} of {days + len(prices.left_out)} days are complete")
+        first = "".join(f"; {day.date}: {day.reason}" for day in prices.left_out[:3])
+        problems.append(f"only {days} of {days + len(prices.left_out)} days are complete{first}")
     if intervals * prices.interval_minutes != 1440:
         problems.append(f"{intervals} intervals of {prices.interval_minutes} minutes do not make a day")
     problems += _on_days("a price is not a number", prices.dates, ~np.isfinite(prices.per_mwh).all(axis=1))

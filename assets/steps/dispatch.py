@@ -3,6 +3,7 @@
 import datetime as dt
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import orjson
@@ -11,7 +12,7 @@ import pyarrow as pa
 from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.steps.sets import Case, snapshots_write
 from explain_eval.assets.versions import Built, Stored
-from explain_eval.intake.prices.files import read_prices
+from explain_eval.intake.prices.files import price_files, read_prices
 from explain_eval.intake.prices.market import LeftOutDay, Prices
 from explain_eval.scoring.sets import short_hash
 from explain_eval.solvers import checks
@@ -49,9 +50,14 @@ def build_prices(evaluation: Evaluation) -> Built:
             Write(tables.PRICES, rows, whole=True, constants=shared),
             Write(tables.LEFT_OUT_DAYS, tables.LEFT_OUT_DAYS.of(map(asdict, prices.left_out)), whole=True),
         ],
-        {"price_coverage": checks.price_coverage(prices)},
+        {"price_coverage": [f"in {_files_named(folder)}, {each}" for each in checks.price_coverage(prices)]},
         {**shared, "days": days, "days_left_out": len(prices.left_out), "days_absent": absent},
     )
+
+
+def _files_named(folder: Path | None) -> str:
+    files = price_files([folder]) if folder else []
+    return str(files[0]) if len(files) == 1 else f"the files of {folder or 'the generated sample'}"
 
 
 def _read_prices(stored: Stored) -> Prices:

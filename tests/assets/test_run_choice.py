@@ -2,7 +2,6 @@
 
 import pytest
 
-from explain_eval.assets.evaluation import Progress
 from explain_eval.assets.settings import Settings
 from explain_eval.pipeline.gate import Gate
 from explain_eval.pipeline.summary import summarise
@@ -51,13 +50,12 @@ def gate(home):
 
 
 def test_another_model_behind_a_name_is_a_new_run_from_the_first_moment(run, home, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     run()
     assert gate(home) == 0
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Progress, "say", interrupt)
         patch.setattr("explain_eval.assets.steps.calls.get_replies", interrupt)
         run("bad")
     assert gate(home) == 3

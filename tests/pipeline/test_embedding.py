@@ -98,12 +98,14 @@ def test_mistakes_are_named(invoices, arguments, cause):
 
 
 @pytest.mark.slow
-def test_steps_in_processes_of_their_own_share_one_launch(invoices, tmp_path, monkeypatch):
+def test_steps_in_processes_of_their_own_share_one_launch(invoices, tmp_path):
     (tmp_path / "team_project.py").write_text(
         "import explain_eval\n\n\ndef job():\n"
         "    return explain_eval.build_defs(['invoice'], 'evals').resolve_job_def('evals_evaluate')\n"
     )
-    monkeypatch.syspath_prepend(tmp_path)
     with dg.instance_for_test() as instance:
-        assert dg.execute_job(dg.build_reconstructable_job("team_project", "job"), instance).success
+        job = dg.build_reconstructable_job(
+            "team_project", "job", reconstructor_working_directory=str(tmp_path)
+        )
+        assert dg.execute_job(job, instance).success
     assert query(Path("results"), "SELECT count(*) FROM runs WHERE complete") == [(2,)]

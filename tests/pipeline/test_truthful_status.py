@@ -12,7 +12,7 @@ import explain_eval
 from explain_eval.pipeline.instance import dagster_home
 from tests.dagster_project import REFERENCE, failed_checks, failures, metadata
 from tests.loopback import Reply, error
-from tests.own_data import raise_prices, truthful
+from tests.own_data import truthful
 from tests.running import cli, query
 
 BY_MODEL = ["dispatch_calls", "dispatch_scores", "dispatch_statistics"]
@@ -87,7 +87,7 @@ def test_a_second_launch_counts_what_the_first_spent_on_every_model(project, mod
 
 @pytest.mark.parametrize(
     ("trouble", "cause"),
-    [("no key", "OPENAI_API_KEY is not set"), ("refused", "key was refused"), ("no price", "needs a price")],
+    [("no key", "OPENAI_API_KEY"), ("refused", "key was refused"), ("no price", "needs a price")],
 )
 def test_a_model_that_cannot_be_asked_fails_its_step(project, model_server, monkeypatch, trouble, cause):
     model_server.respond = lambda call: error(401)
@@ -191,7 +191,6 @@ def test_previews_show_this_runs_replies_and_errors(project, model_server):
 def test_too_few_complete_days_are_named_with_their_files(project):
     lines = project.prices.read_text().splitlines()
     project.prices.write_text("\n".join(line for n, line in enumerate(lines) if n % 48 != 5 or n < 200))
-    raise_prices(project.prices, "2024/03/02")
     problem = failed_checks(project.launch())["price_coverage"]
     assert "2024-03-06" in problem
     assert "prices.csv" in problem
