@@ -34,7 +34,7 @@ _WORDING = {
     r"with --suite\b": "by selecting its assets",
     r"--model\b": "models",
     r"--(data|cases|seed|repeats|again|moved|batch)\b": r"\1",
-    r"(?s)^(.*(which is not set|key was refused).*)$": r"\1 Dagster reads keys as it starts, so restart it too.",
+    r"(?s)^(.*(which is not set|key was refused).*)$": r"\1 A new key needs a restart of Dagster.",
 }
 
 
