@@ -28,6 +28,7 @@ class SuiteOverview:
     comparisons: list[Row]
     uncounted_calls: list[Row]
     reference_history: list[Row]
+    log_drops: list[Row]
     earlier_runs: list[Row]
     self_test: list[Row]
 
@@ -75,8 +76,14 @@ class SuiteOverview:
     def period_chart(self, period: str) -> list[dict[str, object]]:
         """Each charted run's rate on each day, or in each week."""
         rates = self.rates(period)
+        drops = {(row.run_id, row.day): "drop" for row in self.log_drops if period == "day"}
         return [
-            {"label": run.label, "time": time, "rate": _bounds(by_run[run.run_id])}
+            {
+                "label": run.label,
+                "time": time,
+                "rate": _bounds(by_run[run.run_id]),
+                "status": drops.get((run.run_id, time)),
+            }
             for run in self.graded_runs[:MOST_CHARTED_RUNS]
             for time, by_run in rates.items()
             if run.run_id in by_run
@@ -113,6 +120,7 @@ def suite_overviews(queries: Queries) -> list[SuiteOverview]:
         "comparisons": queries.rows("comparisons", most=MOST_PAIRS),
         "uncounted_calls": queries.rows("uncounted_calls"),
         "reference_history": queries.rows("reference_history", most=MOST_NIGHTS),
+        "log_drops": queries.rows("log_drops"),
         "earlier_runs": queries.rows("earlier_runs", most=MOST_EARLIER_RUNS),
         "self_test": queries.rows("self_test"),
     }

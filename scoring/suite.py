@@ -12,6 +12,13 @@ Reply = Any
 CheckResult = Literal["pass", "fail", "n/a"]
 ClaimStatus = Literal["supported", "contradicted", "ungrounded", "unchecked"]
 
+_USUAL_CHECK_DOCS = {
+    "valid_reply": "A whole reply came, in the form that was asked for.",
+    "grounded": "Each number, date and time comes from the data, allowing for rounding.",
+    "attributed": "Each true figure is said of the right thing, and no count or comparison is wrong.",
+    "length": "It is neither too short nor too long.",
+}
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -81,6 +88,7 @@ class Suite:
     plain text. `checks` leaves out `valid_reply`, which every suite has. `version` changes whenever a
     verdict could. The first of `templates` is the `template` baseline, and the one that faults are planted
     in. `combined` names groups of checks whose joint pass rate is worth a figure of its own.
+    `check_docs` says in a sentence what each check asks, for those who read the report.
     """
 
     name: str
@@ -93,3 +101,11 @@ class Suite:
     templates: Mapping[str, Callable[[Snapshot], Reply]] = field(default_factory=dict)
     faults: tuple[Fault, ...] = ()
     combined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    check_docs: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def explained_checks(self) -> dict[str, str]:
+        """A sentence for each check and group of checks that has one."""
+        groups = {name: f"All of these pass: {', '.join(checks)}." for name, checks in self.combined.items()}
+        docs = {**_USUAL_CHECK_DOCS, **groups, **self.check_docs}
+        return {name: docs[name] for name in ("valid_reply", *self.checks, *groups) if docs.get(name)}

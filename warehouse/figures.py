@@ -12,7 +12,7 @@ from explain_eval.warehouse.comparing import Tally, Verdicts
 from explain_eval.warehouse.reviewing import update_corrected_rates
 from explain_eval.warehouse.sql import read_sql
 from explain_eval.warehouse.store import Store, Write
-from explain_eval.warehouse.tables.results import BREAKDOWNS, COMPARISONS, RUN_STATISTICS
+from explain_eval.warehouse.tables.results import BREAKDOWNS, CHECK_DOCS, COMPARISONS, RUN_STATISTICS
 from explain_eval.warehouse.views import snapshot
 
 if TYPE_CHECKING:
@@ -23,7 +23,10 @@ _LATENCIES = "SELECT latency_ms FROM stored.scores WHERE run_id = ? AND latency_
 
 
 def update_statistics(
-    store: Store, run_ids: Sequence[str], combined: Mapping[str, Sequence[str]] | None = None
+    store: Store,
+    run_ids: Sequence[str],
+    combined: Mapping[str, Sequence[str]] | None = None,
+    check_docs: Mapping[str, str] | None = None,
 ) -> None:
     """Store the figures of these scored runs, all of one suite. `combined` names groups of its checks."""
     with store.lock("statistics"), snapshot(store.home, small_rows=True) as connection:
@@ -32,7 +35,10 @@ def update_statistics(
         if not runs:
             return
         figures, parts = zip(*(_figures(connection, run, combined or {}) for run in runs), strict=True)
+        suite = runs[0].suite
+        docs = ({"suite": suite, "check_name": name, "doc": doc} for name, doc in (check_docs or {}).items())
         store.commit(
+            Write(CHECK_DOCS, CHECK_DOCS.of(docs), where={"suite": [suite]}),
             Write(RUN_STATISTICS, RUN_STATISTICS.of(figures), where={"run_id": run_ids}),
             Write(
                 BREAKDOWNS, BREAKDOWNS.of(row for rows in parts for row in rows), where={"run_id": run_ids}

@@ -106,7 +106,7 @@ class Importer:
                 self.store.commit(*(Write(table, part.tables[table.name]) for table in (SCORES, FINDINGS)))
         due = {*changed, *outdated, *(run_id for run_id, _, summed in runs if not summed)}
         if due:
-            update_statistics(self.store, sorted(due), suite.combined)
+            update_statistics(self.store, sorted(due), suite.combined, suite.explained_checks)
         return total
 
     def _scored_parts(self, suite: Suite, rows: Iterable[Row], total: int, label: str) -> Iterator[Scored]:

@@ -68,7 +68,8 @@ def update_figures(evaluation: Evaluation, suite: str, model: str) -> Built:
         runs = [run.run_id for run in stored_runs(store, suite=suite, model=model) if run.run_id in scored]
         versions = {run_id: short_hash([code_version(), scored[run_id]]) for run_id in runs}
         if stale := {run_id: version for run_id, version in versions.items() if done.get(run_id) != version}:
-            update_statistics(store, list(stale), evaluation.suite(suite).combined)
+            loaded = evaluation.suite(suite)
+            update_statistics(store, list(stale), loaded.combined, loaded.explained_checks)
             store.commit(_versions_write("statistics", stale))
     return Built(facts={"runs_updated": len(stale)})
 

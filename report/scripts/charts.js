@@ -11,6 +11,12 @@ const loadPlotly = once(async () => document.head.append(element("script", {}, a
 /** Plotly reads tags in labels, and fills %{...} in hover text. */
 const plain = (text) => harmless(text).replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
 
+/** A table has each name in full. In a chart a long one keeps its end, which is where models differ. */
+function fitted(label, pixels) {
+  const room = Math.floor(pixels / 8);
+  return plain(label.length > room ? `${label.slice(0, room / 3)}…${label.slice((-room * 2) / 3)}` : label);
+}
+
 const drawings = new WeakMap();
 const resizes = new ResizeObserver((changes) => {
   for (const { target: chart } of changes) {
@@ -69,11 +75,8 @@ function drawRates(chart, lines) {
       hovertemplate: "%{x:.1%} (%{customdata[1]:.1%} to %{customdata[2]:.1%})<extra></extra>",
     };
   });
-  // The table below has each name in full. Here a long one keeps its end, where models differ.
-  const room = Math.floor(chart.clientWidth / 8);
-  const fitted = (label) => (label.length > room ? `${label.slice(0, room / 3)}…${label.slice(-room * 2 / 3)}` : label);
   const names = lines.map((line, row) => ({
-    text: plain(fitted(line.label)), x: 0, y: row, xanchor: "left", yanchor: "bottom", yshift: 6, showarrow: false,
+    text: fitted(line.label, chart.clientWidth), x: 0, y: row, xanchor: "left", yanchor: "bottom", yshift: 6, showarrow: false,
     font: { size: 13, color: colour("ink") }, bgcolor: colour("paper"),
   }));
   return draw(chart, traces, {
@@ -105,7 +108,7 @@ function drawHistory(chart, nights) {
       const few = own.length <= 45;
       return {
         ...place(shown),
-        name: plain(label),
+        name: fitted(label, chart.clientWidth - 80),
         showlegend: part === 0,
         mode: "lines+markers",
         customdata: rates,

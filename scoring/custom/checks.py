@@ -29,6 +29,14 @@ def check_names(settings: SuiteSettings) -> tuple[str, ...]:
     return tuple(name for name, asked in asked_for.items() if asked)
 
 
+def check_docs(settings: SuiteSettings) -> dict[str, str]:
+    pairs = "; ".join(f"{field} equals {path}" for field, path in settings.equal.items())
+    return {
+        "equal": f"These fields of the reply match the data: {pairs}.",
+        "stated": f"It states these values from the data: {', '.join(settings.stated)}.",
+    }
+
+
 def snapshot_problems(snapshot: Snapshot, settings: SuiteSettings) -> Iterator[str]:
     """What keeps the checks from being made against this snapshot."""
     for path in (*settings.equal.values(), *settings.stated):

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple, replace
+from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,7 +17,10 @@ Check = Callable[[Reply, Snapshot], Iterable[Finding] | None]
 
 
 def with_check(suite: Suite, name: str, check: Check) -> Suite:
-    """`suite` with one more check, which gives its findings, or None where it does not apply."""
+    """`suite` with one more check, which gives its findings, or None where it does not apply.
+
+    The report explains the check with the first paragraph of its docstring.
+    """
 
     def judge(reply: Reply, snapshot: Snapshot) -> Judgement:
         judgement = suite.judge(reply, snapshot)
@@ -27,7 +31,10 @@ def with_check(suite: Suite, name: str, check: Check) -> Suite:
             raise TypeError(f"the check {name!r} gave {findings!r}, but must give its findings, or None")
         return replace(judgement, findings=[*judgement.findings, *findings])
 
-    return replace(suite, checks=(*suite.checks, name), judge=judge)
+    doc = (check.__doc__ or "").strip().partition("\n\n")[0] if isfunction(check) else ""
+    return replace(
+        suite, checks=(*suite.checks, name), judge=judge, check_docs={**suite.check_docs, name: doc}
+    )
 
 
 def extended(suite: Suite, source: str, file: Path) -> Suite:

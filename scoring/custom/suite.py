@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from explain_eval.errors import UserError
-from explain_eval.scoring.custom.checks import check_names, judge
+from explain_eval.scoring.custom.checks import check_docs, check_names, judge
 from explain_eval.scoring.custom.files import read_prompt, read_schema, read_text, suite_folder
 from explain_eval.scoring.custom.hook import extended
 from explain_eval.scoring.custom.schema import field_names, has_field
@@ -33,6 +33,7 @@ def load_suite(name: str, settings: SuiteSettings, base_dir: Path) -> Suite:
         prompt=read_prompt(folder / settings.prompt),
         schema=schema,
         checks=check_names(settings),
+        check_docs=check_docs(settings),
         judge=partial(judge, settings),
     )
     return extended(suite, hook, folder / settings.hook) if settings.hook else suite

@@ -20,4 +20,9 @@ SUITE = Suite(
     judge=judge,
     templates=TEMPLATES,
     faults=FAULTS,
+    check_docs={
+        "charging_times": "It says when the battery charged, and each such time is in a charging block.",
+        "selling_times": "It says when the battery sold, and each such time is in a selling block.",
+        "revenue_stated": "It gives the day's revenue, and tells no loss as earnings, or the reverse.",
+    },
 )

@@ -16,4 +16,4 @@ def check_length(texts: Iterable[str], least: int, most: int | None, check: str 
         return []
     kind = "too_short" if words < least else "too_long"
     allowed = f"at least {least:,}" if most is None else f"{least:,} to {most:,}"
-    return [Finding(check, kind, "", 0, 0, f"{words:,} words", f"{allowed} words")]
+    return [Finding(check, kind, "", 0, 0, f"{words:,} word{'s' * (words != 1)}", f"{allowed} words")]

@@ -34,5 +34,10 @@ SUITE = Suite(
     render=render,
     templates={"plain": write_reply},
     faults=FAULTS,
+    check_docs={
+        "totals": "Its four totals are the search's own.",
+        "steps_cited": "It cites a step, and only steps that were sent.",
+        "actions": "Each cited step is rightly called a visit or a prune.",
+    },
     combined={"fully_grounded": ("valid_reply", "totals", "steps_cited")},
 )

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,8 @@ from explain_eval.report.cases import Limits
 from explain_eval.warehouse.figures import update_statistics
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables import calls, results
-from explain_eval.warehouse.tables.search import POINTS
-from tests.report.homes import BEFORE, HOSTILE, OPENING, SUITE, Home, two_models
+from explain_eval.warehouse.tables.search import POINTS, TRACE_STEPS
+from tests.report.homes import BEFORE, HOSTILE, OPENING, Home, two_models
 from tests.running import cli, query
 
 pytestmark = pytest.mark.slow
@@ -223,7 +224,6 @@ def test_the_leader_comes_first_and_its_long_name_fits_a_phone(page, tmp_path):
     home = Home().add_set()
     for passes, model in enumerate(("a", "b", "c", "d", leader), start=2):
         home.add_run(model, ("p" * passes).ljust(6, "f"))
-    home.add(results.CHECK_DOCS, suite=SUITE, check_name="grounded", doc="Each figure is on the invoice.")
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(report_of(home, tmp_path))
     names = page.locator(".chart .annotation-text")
@@ -231,8 +231,26 @@ def test_the_leader_comes_first_and_its_long_name_fits_a_phone(page, tmp_path):
     expect(page.locator(".sentences li:visible")).to_contain_text([leader] * 4)
     assert names.first.bounding_box()["width"] < 328
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_checks_of_a_users_own_suite_are_explained(page, tmp_path):
+    assert cli("init", cwd=tmp_path).returncode == 0
+    assert cli("run", "--suite", "invoice", cwd=tmp_path).returncode == 0
+    page.goto((tmp_path / "results" / "report.html").as_uri())
     page.get_by_text("What each check asks").click()
-    expect(page.get_by_text("Each figure is on the invoice.")).to_be_visible()
+    checks = query(tmp_path / "results", "SELECT DISTINCT unnest(map_keys(checks)) FROM scores")
+    expect(page.locator(".glossary dd:visible")).to_have_count(len(checks))
+    expect(page.locator(".glossary")).to_contain_text("It states these values from the data: ")
+
+
+def test_a_gap_that_rounds_to_its_bound_is_not_called_more_than_itself(page, sample, tmp_path):
+    store = Store(shutil.copytree(sample.parent, tmp_path / "results"))
+    close = {"action": "prune", "distance": 0.00300001, "bound": 0.003}
+    steps = [row | close for row in store.read(TRACE_STEPS).to_pylist()]
+    store.commit(Write(TRACE_STEPS, TRACE_STEPS.of(steps), whole=True))
+    reply = first_row(sample, "SELECT run_id, case_id FROM scores WHERE suite = 'search'")
+    page.goto(case_address(write_report(store.home), *reply))
+    expect(page.locator(".step")).to_contain_text("0.003, is more than the bound, by too little to show")
 
 
 @pytest.mark.parametrize(
