@@ -21,6 +21,7 @@ def largest_item(invoice: Snapshot) -> str:
 
 
 def largest_named(reply: Reply, invoice: Snapshot) -> Iterator[Finding]:
+    """It names the item that cost the most."""
     if largest_item(invoice) not in reply["charges"].lower():
         yield Finding("largest_named", "not_named", "charges", 0, 0, claimed="", truth=largest_item(invoice))
 
