@@ -79,7 +79,7 @@ def _time(row: LoggedReply, fmt: LogFormat) -> dt.datetime | None:
     date = row.value("date") if row.columns.get("date") != row.columns["time"] else None
     try:
         dates = None if date is None else _column(row, "date", cell_text(date))
-        stamps = read_stamps(_column(row, "time", text), dates, fmt.date_order, fmt)
+        stamps = read_stamps(_column(row, "time", text), dates, row.date_order, fmt)
     except UserError as error:
         raise _without_place(error, row) from None
     offset_minutes = 0 if stamps.offsets is None else int(stamps.offsets[0])

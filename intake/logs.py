@@ -11,7 +11,8 @@ from explain_eval.intake.header import Header
 from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.quoting import listed, quoted
 from explain_eval.intake.records import Record, nested_value, read_records
-from explain_eval.intake.sheets import BadRow, is_footer
+from explain_eval.intake.sheets import NOTE, BadRow, is_footer
+from explain_eval.intake.table_format import DateOrder
 
 # Patterns for the keys of each role's column (lower case, letters and digits only), the likeliest first.
 _USUAL = {
@@ -26,6 +27,7 @@ _USUAL = {
     "tags": ("tags", "tag"),
     "suite": ("suite",),
 }
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _ABSENT: Any = object()
 
 
@@ -38,6 +40,7 @@ class LoggedReply:
     id: str | int | None
     snapshot: Any
     reply: Any
+    date_order: DateOrder | None
 
     @property
     def line(self) -> int:
@@ -63,15 +66,35 @@ class LoggedReply:
 
 def read_log(path: Path, fmt: LogFormat) -> Iterator[LoggedReply | BadRow]:
     """Each row in the file's order. A bad row costs no other."""
+    return _rows(path, fmt, fmt.date_order or _date_order(path, fmt))
+
+
+def _date_order(path: Path, fmt: LogFormat) -> DateOrder | None:
+    """Of dates like 01/02/2026, the first with a day past the 12th says how to read them all."""
+    can_read_twice = path.is_file() or path.is_dir()
+    for row in _rows(path, fmt, None) if can_read_twice else ():
+        if isinstance(row, LoggedReply):
+            date = _YEAR_LAST.match(str(row.value("date"))) or _YEAR_LAST.match(str(row.value("time")))
+            if date is None:
+                break
+            if max(first := int(date[1]), int(date[2])) > 12:
+                return "day-first" if first > 12 else "month-first"
+    return None
+
+
+def _rows(path: Path, fmt: LogFormat, order: DateOrder | None) -> Iterator[LoggedReply | BadRow]:
     columns_of = lru_cache(maxsize=256)(partial(_columns, fmt))
     for record in read_records(path, fmt, partial(_check_header, fmt)):
         if isinstance(record, BadRow):
             yield record
         elif not (record.in_table and is_footer(list(record.fields.values()))):
             try:
-                yield _logged(record, columns_of(tuple(record.fields)), fmt)
+                yield _logged(record, columns_of(tuple(record.fields)), fmt, order)
             except ValueError as error:
-                yield BadRow(record.source, record.line, str(error))
+                # A row of totals has no snapshot, and is no mistake.
+                is_note = record.in_table and re.match(NOTE, str(next(iter(record.fields.values()))))
+                if not (is_note and _field(record, columns_of(tuple(record.fields))["reply"]) in ("", None)):
+                    yield BadRow(record.source, record.line, str(error))
 
 
 def column_named(names: Sequence[str], name: str) -> str | None:
@@ -98,7 +121,9 @@ def _check_header(fmt: LogFormat, header: Header) -> None:
             raise header.missing(role, f"no column {quoted(getattr(fmt, f'{role}_column') or role)}")
 
 
-def _logged(record: Record, columns: Mapping[str, str], fmt: LogFormat) -> LoggedReply:
+def _logged(
+    record: Record, columns: Mapping[str, str], fmt: LogFormat, order: DateOrder | None
+) -> LoggedReply:
     snapshot, reply, own_id = (
         _field(record, columns[role]) if role in columns else _ABSENT for role in ("snapshot", "reply", "id")
     )
@@ -115,7 +140,7 @@ def _logged(record: Record, columns: Mapping[str, str], fmt: LogFormat) -> Logge
         snapshot = unpacked(snapshot, must_parse=record.in_table)
     if snapshot is None or snapshot == "":
         raise ValueError("the snapshot is empty; give the data that the reply explains")
-    return LoggedReply(record, columns, _id(own_id), snapshot, reply)
+    return LoggedReply(record, columns, _id(own_id), snapshot, reply, order)
 
 
 def unpacked(text: str, must_parse: bool) -> Any:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from explain_eval.errors import UserError
 from explain_eval.intake import json_records
+from explain_eval.intake.log_details import read_details
 from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.logs import read_log
 from explain_eval.intake.sheets import BadRow
@@ -107,6 +108,15 @@ def spoiled(text, old, new):
 def test_a_bad_row_is_named_by_its_line_and_loses_no_other(name, old, new, line, tmp_path):
     good, bad = read(save(tmp_path / name, spoiled(FORMS[name], old, new)))
     assert (good, bad) == (expected(ROWS[::2]), [line])
+
+
+def test_a_later_date_says_how_to_read_the_first_and_a_row_of_totals_is_passed_over(tmp_path):
+    rows = [["a", "03/02/2026", "14:00", 1, "[1]", "One."], ["b", "03/14/2026", "9:30 am", 2, "[2]", "Two."]]
+    header, totals = ["id", "date", "time", "cost", "snapshot", "reply"], ["Total", "", "", 3, "", ""]
+    file = save(tmp_path / "t.csv", [header, *rows, totals])
+    fmt = LogFormat()
+    times = [str(read_details(row, fmt).time) for row in read_log(file, fmt)]
+    assert times == ["2026-03-02 14:00:00", "2026-03-14 09:30:00"]
 
 
 def test_a_long_snapshot_fits_a_cell(tmp_path):
