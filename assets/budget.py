@@ -16,6 +16,7 @@ from explain_eval.providers.models import Model
 from explain_eval.providers.pricing import Tariff
 from explain_eval.providers.requests import stored_request
 from explain_eval.providers.settings import Limits
+from explain_eval.scoring.baselines import BASELINES
 from explain_eval.warehouse.audit import INTENT, JournalReader, seal_abandoned
 from explain_eval.warehouse.store import Store
 from explain_eval.warehouse.tables.calls import CALLS, REQUESTS, RUNS
@@ -124,6 +125,8 @@ class Spending:
             self._in_flight.discard(call_id)
 
     def _covers(self, call: Mapping[str, Any]) -> bool:
+        if call.get("model") in BASELINES:
+            return False
         return call.get("budget_id") == self._budget_id or call.get("run_id") in self._run_ids
 
     def _items(self, note: Path) -> dict[str, float]:

@@ -8,7 +8,7 @@ from explain_eval.assets.runs import stored_runs
 from explain_eval.assets.versions import of_model
 
 # The assets of a suite that have a partition for each model, in order.
-BY_MODEL = ("calls", "scores", "statistics")
+BY_MODEL = ("calls", "readings", "scores", "statistics")
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,19 @@ def stale_sets(evaluation: Evaluation, suites: Collection[str]) -> list[str]:
     return [name for name in tests if not evaluation.versions.is_current(name)]
 
 
-def due(evaluation: Evaluation, suites: Collection[str], asked: Sequence[tuple[str, str]]) -> list[Due]:
-    """`asked` holds each suite and model whose calls are to run. No other model is ever called."""
+def due(
+    evaluation: Evaluation, suites: Collection[str], asked: Sequence[tuple[str, str]], read: bool = True
+) -> list[Due]:
+    """`asked` holds each suite and model whose calls are to run, and with `read` its readings too.
+
+    No other model is ever called.
+    """
     is_current, by_model = evaluation.versions.is_current, dict[str, list[str]]()
     stored = [(run.suite, run.model) for run in stored_runs(evaluation.store, suite=list(suites))]
     for suite, model in dict.fromkeys([*asked, *stored]):
-        names = [f"{suite}_{name}" for name in BY_MODEL]
+        names = [f"{suite}_{name}" for name in BY_MODEL if read or name != "readings"]
         if (suite, model) not in asked:
-            names = [name for name in names[1:] if not is_current(of_model(name, model))]
+            names = [name for name in names[-2:] if not is_current(of_model(name, model))]
         if names:
             by_model.setdefault(model, []).extend(names)
     sets = stale_sets(evaluation, suites)

@@ -52,4 +52,9 @@ def _up_to_scores(
     yield from (
         case_assets.source_asset(at, suite, each) for each in observed(suite) if at.key(each.name) in used
     )
-    yield from (*built, model_assets.calls_asset(at, suite), model_assets.scores_asset(at, suite))
+    yield from (
+        *built,
+        model_assets.calls_asset(at, suite),
+        model_assets.readings_asset(at, suite),
+        model_assets.scores_asset(at, suite),
+    )

@@ -37,6 +37,9 @@ class Launch(Section):
     again: bool = False
     moved: bool = False
     batch: bool = False
+    # With none, each suite's setting applies. `also_read` names earlier runs that are to share the reader.
+    reader: str | None = None
+    also_read: tuple[str, ...] = ()
     reference: bool = False
     # Each model has a Dagster run of its own, which asks for its partition alone.
     by_model: bool = True

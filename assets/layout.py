@@ -40,7 +40,9 @@ class Layout:
 
     def group(self, suite: str | None, asset: str) -> str:
         """A suite's set is one group, and all from its scorer onward another."""
-        evaluating = asset.endswith(("_scorer", "_self_test", "_calls", "_scores", "_statistics", "_history"))
+        evaluating = asset.endswith(
+            ("_scorer", "_self_test", "_calls", "_readings", "_scores", "_statistics", "_history")
+        )
         return self.name(f"{suite}_evaluation" if evaluating else suite or asset)
 
     @functools.cached_property

@@ -31,7 +31,7 @@ def result_metadata(
 ) -> dict[str, Any]:
     store, facts = evaluation.store, result.stamp.facts
     metadata: dict[str, Any] = {**facts, "rebuilt": bool(result.built and result.built.changed)}
-    if table is None or evaluation.versions.in_memory:
+    if table is None or evaluation.versions.in_memory or "reader" in facts:
         return metadata
     if table is RUN_STATISTICS:
         return metadata | _rates(evaluation, suite, model)
@@ -74,12 +74,16 @@ def _rates(evaluation: Evaluation, suite: str, model: str) -> dict[str, Any]:
     figures = {row["run_id"]: row for row in store.read(RUN_STATISTICS, run_id=ids).to_pylist()}
     sizes = dict(zip(*store.read(SETS, ["set_hash", "cases"], suite=suite).to_pydict().values(), strict=True))
     current = store.read(CURRENT_SETS, suite=suite)["set_hash"].to_pylist()
-    calls = store.read(CALLS, ["answered", "cost_usd"], run_id=ids)
+    calls = store.read(CALLS, ["answered", "cost_usd", "purpose"], run_id=ids)
+    is_reading = pc.equal(calls["purpose"], "reading").fill_null(False)
+    calls, readings = calls.filter(pc.invert(is_reading)), calls.filter(is_reading)
     priced = not calls.filter(calls["answered"])["cost_usd"].null_count
     metadata: dict[str, Any] = {
         "stale_runs": sum(run.set_hash not in current for run in runs),
         "cost_usd": round(pc.sum(calls["cost_usd"]).as_py() or 0.0, 6) if priced else "unknown",
     }
+    if len(readings):
+        metadata["reading_cost_usd"] = round(pc.sum(readings["cost_usd"]).as_py() or 0.0, 6)
     rows = []
     for run in (run for run in runs[:_RUNS_SHOWN] if run.run_id in figures):
         each, stale = figures[run.run_id], run.set_hash not in current

@@ -1,4 +1,4 @@
-"""From a suite's set to the report. Calls, scores and statistics have a partition for each model."""
+"""From a suite's set to the report. From calls to statistics there is a partition for each model."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from explain_eval.assets.recording import Events, record, record_models
 from explain_eval.assets.resources import EvaluationParam, sends_alerts, ticks_under_way
 from explain_eval.assets.sources import ALL_TABLES, RESULTS
 from explain_eval.assets.steps.calls import ask, incomplete_runs
+from explain_eval.assets.steps.readings import read, unread_runs
 from explain_eval.assets.steps.reference import judge_reference_runs
 from explain_eval.assets.steps.report import build_report
 from explain_eval.assets.steps.scores import update_figures, update_scores
@@ -39,8 +40,29 @@ def calls_asset(at: Layout, suite: str) -> dg.AssetsDefinition:
     return calls
 
 
+def readings_asset(at: Layout, suite: str) -> dg.AssetsDefinition:
+    name, deps, ins = f"{suite}_readings", [f"{suite}_calls"], {"prompts": f"{suite}_prompts"}
+    complete = at.check(name, "every_reply_read", "The reader has read each newest run.", blocking=False)
+
+    @dg.asset(**at.options(name, suite, CALLS, deps=deps, by_model=True, ins=ins), check_specs=[complete])
+    @at.bound
+    def readings(context: Context, evaluation: EvaluationParam, prompts: Stored) -> Events:
+        """A model's list of each reply's claims, asked for once. With the default reader it asks nothing."""
+        cases = current_set(evaluation, suite, prompts)
+        yield from record_models(
+            context,
+            evaluation,
+            lambda model: read(evaluation, cases, model),
+            problems=lambda: {complete.name: unread_runs(evaluation, cases)},
+            always=True,
+        )
+
+    return readings
+
+
 def scores_asset(at: Layout, suite: str) -> dg.AssetsDefinition:
-    deps, ins = [f"{suite}_calls"], {"prompts": f"{suite}_prompts", "self_test": f"{suite}_self_test"}
+    deps = [f"{suite}_calls", f"{suite}_readings"]
+    ins = {"prompts": f"{suite}_prompts", "self_test": f"{suite}_self_test"}
 
     @dg.asset(**at.options(f"{suite}_scores", suite, SCORES, deps=deps, by_model=True, ins=ins))
     @at.bound

@@ -33,7 +33,7 @@ _WORDING = {
     r"--max-calls\b": "max_calls",
     r"with --suite\b": "by selecting its assets",
     r"--model\b": "models",
-    r"--(data|cases|seed|repeats|again|moved|batch)\b": r"\1",
+    r"--(data|cases|seed|repeats|again|moved|batch|reader)\b": r"\1",
     r"(?s)^(.*(which is not set|key was refused).*)$": r"\1 A new key needs a restart of Dagster.",
 }
 
@@ -78,6 +78,9 @@ class LaunchSettings(dg.ConfigurableResource[Evaluation]):
         default=False, description="The server has only changed its address, so keep its replies."
     )
     batch: bool = Field(default=False, description="Use the providers' batch APIs.")
+    reader: str | None = Field(
+        default=None, description="A model to read the claims, or rules. By default, each suite's setting."
+    )
     max_calls: int | None = Field(default=None, description="Stop once these runs have made this many calls.")
     max_cost_usd: float | None = Field(
         default=None, description="Stop before these runs cost more than this."
@@ -217,7 +220,7 @@ def _asked_launch(
         "keep_choices": not config.from_settings,
         "by_model": bool(backfill),
         "needs_cap": bool(backfill),
-        **{name: getattr(config, name) for name in ("repeats", "again", "moved", "batch")},
+        **{name: getattr(config, name) for name in ("repeats", "again", "moved", "batch", "reader")},
     }
     return settings.model_copy(update={"limits": limits}), validated(Launch, asked, place)
 

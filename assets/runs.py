@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.calls import CALLS, RUN_REQUESTS, RUNS
+from explain_eval.warehouse.tables.results import READER_TESTS
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Run:
     repeats: int
     started_at: dt.datetime
     answerer: str | None
+    reader: str | None = None
+    reader_id: str | None = None
 
 
 def stored_runs(store: Store, **where: str | Sequence[str]) -> list[Run]:
@@ -55,6 +58,18 @@ def answers_by_series(store: Store, runs: Sequence[Run]) -> dict[str, int]:
         for each in pc.value_counts(batch["series_id"].filter(batch["answered"])).to_pylist():
             counts[each["values"]] += each["counts"]
     return counts
+
+
+def passed_its_test(store: Store, suite: str, reader_id: str) -> bool:
+    """Until it has, a reader's readings grade no run of the suite."""
+    return True in store.read(READER_TESTS, ["passed"], suite=suite, reader_id=reader_id)[0].to_pylist()
+
+
+def readings_by_reader(store: Store, runs: Sequence[Run]) -> dict[str, int]:
+    """How many readings each reader of these runs has made, if it has passed its test."""
+    pairs = {(run.suite, run.reader_id) for run in runs if run.reader_id}
+    readers = sorted(reader_id for suite, reader_id in pairs if passed_its_test(store, suite, reader_id))
+    return {each: len(store.read(CALLS, ["repeat"], series_id=each, outcome="ok")) for each in readers}
 
 
 def missing_replies(store: Store, run: Run) -> int:

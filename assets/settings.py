@@ -108,6 +108,8 @@ class Settings(Section):
     limits: Limits = Limits()
     models: dict[str, ModelSettings] = {}
     prompts: dict[str, Path] = {}
+    # By suite. A suite that exists only as logs is in no other setting, so the names cannot be checked here.
+    readers: dict[str, str] = {}
     suites: dict[Annotated[str, AfterValidator(_suite_name)], SuiteSettings] = {}
     logs: dict[Annotated[str, Field(pattern=f"^{_SUITE_NAME.pattern}$")], Logs] = {}
     reference: Reference = Reference()

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explain_eval.assets.runs import answers_by_series, stored_runs
+from explain_eval.assets.runs import answers_by_series, readings_by_reader, stored_runs
 from explain_eval.assets.settings import BUILT_IN_SUITES
 from explain_eval.assets.versions import Source
 from explain_eval.errors import UserError
@@ -65,10 +65,12 @@ def source_readers(evaluation: "Evaluation") -> Callable[[str], Source | None]:
     named[RESULTS] = Source(partial(_results, evaluation), live=True)
 
     def find(name: str) -> Source | None:
-        # Calls are a log, which stays true whatever happens to the assets above it.
+        # Calls and readings are a log, which stays true whatever happens to the assets above it.
         asset, bracket, model = name.removesuffix("]").partition("[")
         if bracket and asset.endswith("_calls"):
             return Source(partial(_calls, store, asset.removesuffix("_calls"), model), live=True)
+        if bracket and asset.endswith("_readings"):
+            return Source(partial(_readings, store, asset.removesuffix("_readings"), model), live=True)
         return named.get(name)
 
     return find
@@ -158,6 +160,11 @@ def _calls(store: Store, suite: str, model: str) -> object:
     """Calls are only ever added, so their counts stand for them."""
     runs = stored_runs(store, suite=suite, model=model)
     return [[(run.run_id, run.repeats) for run in runs], answers_by_series(store, runs)]
+
+
+def _readings(store: Store, suite: str, model: str) -> object:
+    runs = [run for run in stored_runs(store, suite=suite, model=model) if run.reader_id]
+    return [[(run.run_id, run.reader, run.reader_id) for run in runs], readings_by_reader(store, runs)]
 
 
 def _results(evaluation: "Evaluation") -> object:

@@ -89,7 +89,7 @@ def source_sensor(
 def _rebuilds(evaluation: Evaluation, suite: str) -> list[Due]:
     versions = evaluation.versions
     asked = [(suite, name) for name in BASELINES if not versions.is_current(of_model(f"{suite}_calls", name))]
-    runs = due(evaluation, [suite], asked)
+    runs = due(evaluation, [suite], asked, read=False)
     if runs and runs[0].sets:
         # The other models need the set, so they follow on a later tick.
         ending = [name for name in runs[-1].assets if name in (f"{suite}_reference_history", "report")]
@@ -101,7 +101,11 @@ def _rebuilds(evaluation: Evaluation, suite: str) -> list[Due]:
 def _attempt(evaluation: Evaluation, suite: str, rebuild: Due) -> str:
     """A hash of all that the outcome of a rebuild depends on."""
     names = [CODE, *(source.name for source in observed(suite))]
-    names += [] if rebuild.sets else [of_model(f"{suite}_calls", str(rebuild.model))]
+    names += (
+        []
+        if rebuild.sets
+        else [of_model(f"{suite}_{log}", str(rebuild.model)) for log in ("calls", "readings")]
+    )
     state: list[object] = [suite, bool(rebuild.sets) or [rebuild.model, rebuild.assets]]
     for name in names:
         try:
@@ -132,7 +136,10 @@ def reference_schedule(at: Layout, job: Job, settings: Settings) -> dg.ScheduleD
 
 def logs_schedule(at: Layout, job: Job, settings: Settings) -> dg.ScheduleDefinition:
     return _schedule(
-        at.name("logs_schedule"), job, settings, "Imports and judges the logs. It calls no model."
+        at.name("logs_schedule"),
+        job,
+        settings,
+        "Imports and judges the logs. It calls no model but a reader.",
     )
 
 

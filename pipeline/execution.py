@@ -62,9 +62,16 @@ def materialize(
                 execute(run)
             except UserError as error:
                 # A model that was given up on fails its own Dagster run, and must not hold up the others.
-                if run.model not in evaluation.stops or str(error) != evaluation.stops[run.model].message:
+                stop = evaluation.stops.get(run.model or "")
+                if stop is None or str(error) != evaluation.progress.reword(stop.message):
                     raise
-        if evaluation.stops:
+        # Those runs stopped short of their scores, or had other models' replies read.
+        if (
+            evaluation.stops
+            or evaluation.launch.reader
+            or evaluation.settings.readers
+            or evaluation.launch.also_read
+        ):
             for run in due(evaluation, suites, ()):
                 execute(run)
 

@@ -27,6 +27,15 @@ class ScoredRow(NamedTuple):
     suite: str
     scorer_version: str
     verdict: Verdict
+    reader: str = "rules"
+
+
+class Unread(NamedTuple):
+    """A row that is not graded, as its reader gave no reading of it."""
+
+    row: LoggedReply
+    suite: str
+    reader: str
 
 
 def scored_rows(path: Path, settings: Settings, fmt: LogFormat | None = None) -> Iterator[ScoredRow | BadRow]:
@@ -39,12 +48,12 @@ def scored_rows(path: Path, settings: Settings, fmt: LogFormat | None = None) ->
 
 
 def _score_rows(settings: Settings, rows: Iterable[LoggedReply | BadRow]) -> Iterator[ScoredRow | BadRow]:
-    suite_named = cache(partial(_load, settings))
+    suite_named = cache(partial(load_named, settings))
     for row in rows:
         yield row if isinstance(row, BadRow) else _score_row(row, suite_named, list(settings.suites))
 
 
-def _load(settings: Settings, name: str) -> Suite:
+def load_named(settings: Settings, name: str) -> Suite:
     return text_suite() if name == _TEXT and name not in settings.suites else load_suite(settings, name)
 
 

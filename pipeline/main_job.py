@@ -1,6 +1,6 @@
 """The main job, behind `run` and `evaluate`: price the runs, confirm them, build them and gate them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING, Any
 from explain_eval.assets.due import due, stale_sets
 from explain_eval.assets.evaluation import Evaluation, Progress
 from explain_eval.assets.launch import Launch
+from explain_eval.assets.quotes import Confirm, Quote
+from explain_eval.assets.readings import Reader
 from explain_eval.assets.run_choice import ChosenRun, begin_runs, choose_run, model_name, resolve
 from explain_eval.assets.runs import missing_replies, stored_runs
 from explain_eval.assets.settings import load_settings, validated, with_changes
 from explain_eval.assets.sources import logged_case_count, observed
 from explain_eval.assets.steps.calls import has_work
+from explain_eval.assets.steps.readings import has_reading_to_do, launch_reader, reading_quotes, unread_runs
 from explain_eval.assets.steps.report import report_path
 from explain_eval.assets.steps.sets import current_set
 from explain_eval.assets.suites import require_suite
 from explain_eval.assets.versions import of_model
 from explain_eval.errors import UserError
-from explain_eval.pipeline.estimates import Quote, quote
+from explain_eval.pipeline.estimates import quote
 from explain_eval.pipeline.gate import Gate
 from explain_eval.pipeline.results import Results
 from explain_eval.providers.cost import require_price
@@ -34,8 +37,6 @@ from explain_eval.warehouse.tables.sets import SETS
 if TYPE_CHECKING:
     from dagster import DagsterInstance
 
-# Raises to stop the job. It is called only if there is something to pay for.
-Confirm = Callable[[Sequence[Quote]], None]
 _LIMITS = ("concurrency", "retries", "max_calls", "max_cost_usd")
 _REMARKS = {
     "days_left_out": "Days left out for a gap or a clock change: {:,}. The view left_out_days lists them.",
@@ -69,6 +70,7 @@ class MainJob:
         for suite in self._suites:
             require_suite(settings, suite)
         self._paid = [model for spec in specs if (model := resolve(settings, spec))]
+        self._paid += [reader.model for reader in self._readers().values() if reader]
         names = dict.fromkeys(model_name(settings, spec) for spec in specs or BASELINES)
         self._wanted = [
             (suite, name)
@@ -86,7 +88,7 @@ class MainJob:
         self._evaluation.versions.reload()
         self._rehearse()
         self._remark()
-        return [quote(self._evaluation, chosen) for chosen in self._choose()]
+        return self._quotes()
 
     def run(
         self, confirm: Confirm | None, gate: Gate, across_prompts: bool, with_cases: bool = False
@@ -129,8 +131,10 @@ class MainJob:
             if gate.baseline:
                 from explain_eval.pipeline.rulings import require_baseline
 
-                require_baseline(store, gate, [each.run for each in self._choose()], across_prompts)
-            quotes = [quote(evaluation, each) for each in self._choose() if each.model] if confirm else []
+                require_baseline(
+                    store, gate, [each.run for each in self._choose()], across_prompts, self._readers()
+                )
+            quotes = [each for each in self._quotes() if each.model not in BASELINES] if confirm else []
             if confirm and any(each.estimate.calls for each in quotes):
                 confirm(quotes)
             asked = self._begin()
@@ -182,6 +186,13 @@ class MainJob:
     def _choose(self) -> list[ChosenRun]:
         return [choose_run(self._evaluation, cases, name) for cases, name in self._sets()]
 
+    def _readers(self) -> dict[str, Reader | None]:
+        return {suite: launch_reader(self._evaluation, suite) for suite in self._suites}
+
+    def _quotes(self) -> list[Quote]:
+        chosen = self._choose()
+        return [*(quote(self._evaluation, run) for run in chosen), *reading_quotes(self._evaluation, chosen)]
+
     def _begin(self) -> list[tuple[str, str]]:
         """Store all the runs at once, so that after an interrupt no older run passes for the newest.
 
@@ -194,6 +205,7 @@ class MainJob:
                 (each.run.suite, each.run.model)
                 for each in runs
                 if has_work(self._store, each)
+                or has_reading_to_do(evaluation, each.run)
                 or not evaluation.versions.is_current(of_model(f"{each.run.suite}_calls", each.run.model))
             ]
 
@@ -213,9 +225,15 @@ class MainJob:
     def _troubles(self) -> Iterator[str]:
         stops = self._evaluation.stops
         yield from dict.fromkeys(stop.message for stop in stops.values())
+        for cases in (
+            {cases.suite: cases for cases, _ in self._sets()}.values() if self._paid and not stops else ()
+        ):
+            yield from unread_runs(self._evaluation, cases)
         for run in stored_runs(self._store, run_id=list(self._evaluation.run_ids.values())):
             if run.model not in stops and missing_replies(self._store, run):
-                calls = self._store.read(CALLS, ["answered", "outcome", "error"], run_id=run.run_id)
+                calls = self._store.read(
+                    CALLS, ["answered", "outcome", "error"], series_id=run.series_id, run_id=run.run_id
+                )
                 for call in [call for call in calls.to_pylist() if not call["answered"]][-1:]:
                     yield f"Last error of {run.model} on {run.suite}: {call['outcome']}: {call['error']}"
                     if self._evaluation.launch.again:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from explain_eval.pipeline.commands.options import ERROR_EXIT
-from explain_eval.providers.attempts import FATAL, Stop
+from explain_eval.providers.attempts import Stop
 
 if TYPE_CHECKING:
     import pandas
@@ -26,7 +26,7 @@ class Results:
     @property
     def exit_code(self) -> int:
         """As `run` exits: 1 if the gate failed, 2 if a provider refused, and 3 if a run is incomplete."""
-        refused = any(stop.reason in FATAL for stop in self.stops.values())
+        refused = any(stop.is_error for stop in self.stops.values())
         return ERROR_EXIT if refused else self.summary.exit_code
 
     @property

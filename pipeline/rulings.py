@@ -1,18 +1,19 @@
 """Holding one suite's runs to a gate: finding their baseline, and ruling on each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from explain_eval.assets import runs
+from explain_eval.assets.readings import Reader, reader_columns
 from explain_eval.errors import UserError
 from explain_eval.pipeline.gate import Gate, Ruling
 from explain_eval.warehouse.baselines import SAVE_AGAIN, Pin, SavedRun, accepted_runs, closest, read_baseline
-from explain_eval.warehouse.choosing import Run, comparable, not_comparable, require_known
+from explain_eval.warehouse.choosing import Run, comparable, different_readers, not_comparable, require_known
 from explain_eval.warehouse.comparing import Result, Tally, Verdicts
 from explain_eval.warehouse.store import Store
 from explain_eval.warehouse.tables.logs import LOG_SET
-from explain_eval.warehouse.tables.results import BASELINE_PINS
+from explain_eval.warehouse.tables.results import BASELINE_PINS, RULES
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Referee:
             return None
         run = run or self._of_model(name, newest, alone=all(each.model == name for each in gated))
         for each in gated:
+            if each.complete and each.reader_id != run.reader_id:
+                raise different_readers(each, run)
             if not comparable(run, each, self.across_prompts):
                 accept = f"make it the baseline with `explain-eval baseline {each.run_id}`"
                 remedy = "add --across-prompts to pair their shared cases" + f", or {accept}" * (
@@ -101,7 +104,7 @@ class Referee:
         return ruling.status == "passed" and low >= (self.gate.min_rate or 0)
 
     def _saved(self, path: Path, gated: Sequence[Run]) -> Baseline:
-        saved = _saved_run(path, gated[0].suite)
+        saved = _saved_run(path, gated[0].suite, gated[0].reader)
         name = f"{path} ({gated[0].suite})"
         self.verdicts.add(name, saved.counts())
         return Baseline(name, saved.scorer_version)
@@ -121,15 +124,22 @@ def _incomplete(run: Run, baseline: Run | None) -> str | None:
     return None
 
 
-def require_baseline(store: Store, gate: Gate, planned: Sequence[runs.Run], across_prompts: bool) -> None:
+def require_baseline(
+    store: Store,
+    gate: Gate,
+    planned: Sequence[runs.Run],
+    across_prompts: bool,
+    readers: Mapping[str, Reader | None],
+) -> None:
     """A --baseline that cannot serve for the `planned` runs must show before the bill does."""
     name, suites = str(gate.baseline), {run.suite for run in planned}
     known = [*runs.stored_runs(store, origin=["manual", "reference", "log"]), *planned]
     named = [run for run in known if name in (run.run_id, run.model)]
     pinned = store.read(BASELINE_PINS)["run_id"].to_pylist()
     for suite in sorted(suites & {run.suite for run in named if run.run_id == name} or suites):
+        reader = reader_columns(readers[suite])
         if gate.baseline_file:
-            _saved_run(gate.baseline_file, suite)
+            _saved_run(gate.baseline_file, suite, reader["reader"] or RULES)
             continue
         own = [run for run in planned if run.suite == suite]
         options = [
@@ -140,6 +150,21 @@ def require_baseline(store: Store, gate: Gate, planned: Sequence[runs.Run], acro
         ]
         if not options:
             raise _no_baseline(name, suite)
+        # This launch's own runs get its reader, and so does an asked run that is named by its id.
+        to_be_read = {name, *(run.run_id for run in own)}
+        if not any(
+            run.reader_id == reader["reader_id"] or (run.run_id in to_be_read and run.set_hash != LOG_SET)
+            for run in options
+        ):
+            last = options[-1]
+            remedy = (
+                "import it again with this reader"
+                if last.set_hash == LOG_SET
+                else f"give --baseline {last.run_id} to have this one read it too"
+            )
+            raise UserError(
+                f"--baseline {name} was read by another reader, {last.reader or RULES}; {remedy}."
+            )
         if not (across_prompts or any(run.set_hash in (own[0].set_hash, LOG_SET) for run in options)):
             raise UserError(
                 f"--baseline {name} has no other run on this {suite} set. Add --across-prompts to pair the "
@@ -147,10 +172,14 @@ def require_baseline(store: Store, gate: Gate, planned: Sequence[runs.Run], acro
             )
 
 
-def _saved_run(path: Path, suite: str) -> SavedRun:
+def _saved_run(path: Path, suite: str, reader: str) -> SavedRun:
     saved = read_baseline(path).get(suite)
     if saved is None:
         raise UserError(f"{path} holds no {suite} run; give --suite, or {SAVE_AGAIN}.")
+    if saved.reader != reader:
+        raise UserError(
+            f"{path} holds a run that {saved.reader} read; give --reader {saved.reader}, or {SAVE_AGAIN}."
+        )
     return saved
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from explain_eval.warehouse.baselines import read_pins
 from explain_eval.warehouse.choosing import (
     Run,
     choose,
+    different_readers,
     not_comparable,
     read_runs,
     require_comparable,
@@ -23,7 +25,7 @@ from explain_eval.warehouse.views import snapshot
 
 NO_GATE = Gate()
 FAILING_CASES_SHOWN = 20
-LEFT_OUT_OF_JSON = ("reply_schema", "settings", "current_snapshots", "mistyped", "started_at")
+LEFT_OUT_OF_JSON = ("reply_schema", "settings", "current_snapshots", "mistyped", "started_at", "reader_id")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ def summarise(
 def _summarise_suite(referee: Referee, chosen: Sequence[Run], named: bool, with_cases: bool) -> SuiteSummary:
     suite, verdicts = chosen[0].suite, referee.verdicts
     require_comparable(chosen, referee.across_prompts)
+    # A run that stopped early may not have been given its reader yet, and is reported as incomplete.
+    for a, b in pairwise(run for run in chosen if named and run.complete):
+        if a.reader_id != b.reader_id:
+            raise different_readers(a, b)
     gated = chosen if named else _gated_by_default(chosen)
     baseline = referee.baseline(gated)
     held_to = baseline.run if baseline else None
@@ -149,6 +155,8 @@ def _notes(shown: Sequence[Run], left_out: Sequence[Run], baseline: Baseline | N
         yield "Stale: this is no longer the current set."
     if len({*(run.scorer_version for run in shown), baseline and baseline.scorer_version} - {None}) > 1:
         yield "Different versions of the scorer graded these runs, which may explain a difference."
+    if len({run.reader_id for run in shown}) > 1:
+        yield "Runs with different readers are not compared. Run them with one --reader to compare them."
     if left_out:
         pairable = any(run.current_snapshots for run in left_out)
         yield (

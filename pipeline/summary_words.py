@@ -177,6 +177,9 @@ def _reply_sentences(result: Result) -> Iterator[str]:
             f"{run.claims_supported:,} claims supported, {run.claims_contradicted:,} contradicted, "
             f"{run.claims_unchecked:,} unchecked."
         )
+    if run.reader_id:
+        cost = f", for ${run.reading_cost_usd:,.4f}" if run.reading_cost_usd else ""
+        yield f"Read by {run.reader}{cost}."
     checks = ", ".join(f"{check} {replies:,}" for check, replies in result.failed_checks.items())
     reasons = UNREAD | {"ok": f"for what they say ({checks})"}
     if failures := [

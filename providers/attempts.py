@@ -89,5 +89,10 @@ class Attempt(Answer):
 class Stop:
     """Why asking ended with jobs left. `message` is one line: the cause and the remedy."""
 
-    reason: Outcome | Literal["max_calls", "max_cost"]
+    reason: Outcome | Literal["max_calls", "max_cost", "unfit"]
     message: str
+
+    @property
+    def is_error(self) -> bool:
+        """Whether repeating the command could not help, as with a wrong key or a reader that is unfit."""
+        return self.reason in FATAL or self.reason == "unfit"

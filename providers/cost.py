@@ -27,11 +27,13 @@ class Estimate:
     worst_cost_usd: float | None
 
 
-def estimate(model: Model, jobs: Sequence[Job], batch: bool = False) -> Estimate:
+def estimate(
+    model: Model, jobs: Sequence[Job], batch: bool = False, usual_output: int = _USUAL_OUTPUT_TOKENS
+) -> Estimate:
     tariff = Tariff(model, batch)
     requests = [job.request for job in jobs]
     inputs = [round(len(request.body) * _TOKENS_PER_BYTE) for request in requests]
-    outputs = [min(_USUAL_OUTPUT_TOKENS, request.max_output_tokens) for request in requests]
+    outputs = [min(usual_output, request.max_output_tokens) for request in requests]
     return Estimate(
         calls=len(jobs),
         request_bytes=sum(len(request.body) for request in requests),

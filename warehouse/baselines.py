@@ -12,6 +12,7 @@ from explain_eval.errors import UserError
 from explain_eval.files import replacing
 from explain_eval.warehouse.choosing import Run
 from explain_eval.warehouse.comparing import Verdicts
+from explain_eval.warehouse.tables.results import RULES
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -67,6 +68,7 @@ class SavedRun(BaseModel):
     run_id: str
     model: str
     scorer_version: str | None
+    reader: str = RULES
     cases: dict[
         Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")],
         Annotated[str, Field(pattern=r"^\d{1,9}/[1-9]\d{0,8}$")],
@@ -89,6 +91,7 @@ def save_baseline(verdicts: Verdicts, runs: Sequence[Run], path: Path) -> None:
             run_id=run.run_id,
             model=run.model,
             scorer_version=run.scorer_version,
+            reader=run.reader,
             cases={key: f"{passed}/{asked}" for key, (passed, asked) in verdicts.counts(run.run_id).items()},
         )
         for run in sorted(runs, key=lambda run: run.suite)

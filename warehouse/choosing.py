@@ -51,6 +51,9 @@ class Run:
     corrected_rate: float | None
     corrected_low: float | None
     corrected_high: float | None
+    reader: str
+    reader_id: str | None
+    reading_cost_usd: float | None
     snapshots_hash: str
     prompt_version: str
     reply_schema: str
@@ -124,6 +127,16 @@ def not_comparable(
     return UserError(
         f"{a.run_id} (set {a.set_hash}) and {b.run_id} (set {b.set_hash}) cannot be "
         f"compared, as their sets differ in the {what_differs([a, b])}; {remedy}."
+    )
+
+
+def different_readers(a: Run, b: Run) -> UserError:
+    command = "import FILE" if b.imported else f"run --model {a.model} --baseline {b.run_id}"
+    return UserError(
+        f"{a.run_id} was read by {a.reader} and {b.run_id} by {b.reader}"
+        + " as it was set up before" * (a.reader == b.reader)
+        + f", so they cannot be compared; give them one reader with "
+        f"`explain-eval {command} --reader {a.reader}`."
     )
 
 

@@ -163,8 +163,10 @@ class Verdicts:
         return self._differences([a, b])[0]
 
     def pairs(self, runs: Sequence[Run]) -> list[Pair]:
-        """Each pair, with the earlier of `runs` first."""
-        pairs, tests = list(combinations(runs, 2)), self._differences([run.run_id for run in runs])
+        """Each pair that shares a reader, with the earlier of `runs` first."""
+        every = zip(combinations(runs, 2), self._differences([run.run_id for run in runs]), strict=True)
+        alike = {(a, b): test for (a, b), test in every if a.reader_id == b.reader_id}
+        pairs, tests = list(alike), list(alike.values())
         p_holm = _adjusted_p(tests, [a.rule_written or b.rule_written for a, b in pairs])
         return [Pair(a, b, test, p) for (a, b), test, p in zip(pairs, tests, p_holm, strict=True)]
 

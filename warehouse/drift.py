@@ -139,6 +139,11 @@ class _Replay:
                 return unjudged
             self._hold_to(run)
             return {"status": "baseline", "reason": "The first complete reference run."}
+        if run.reader_id != baseline.reader_id:
+            if not run.complete:
+                return unjudged
+            self._hold_to(run)
+            return {"status": "baseline", "reason": f"The first complete reference run read by {run.reader}."}
         test = self._verdicts.difference(run.run_id, baseline.run_id)
         row = difference_columns(test) | {"baseline_run_id": baseline.run_id}
         if not run.complete:

@@ -19,7 +19,7 @@ DERIVED = {
         *(sets.SNAPSHOTS, sets.CURRENT_SETS, sets.SELF_TEST, sets.CHECKS),
         *(results.SCORES, results.FINDINGS, results.RUN_STATISTICS, results.PROGRESS, results.BREAKDOWNS),
         *(results.COMPARISONS, results.REFERENCE_HISTORY, results.CHECK_DOCS, reviews.CORRECTED_RATES),
-        logs.LOG_HISTORY,
+        *(results.READER_TESTS, logs.LOG_HISTORY),
     )
 }
 _OWN_FOLDERS = ("tables", "tables/*/", "views", "batches", "dagster")

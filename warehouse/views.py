@@ -57,6 +57,7 @@ DERIVED = (
     "calls",
     "comparisons",
     "finding_kinds",
+    "claims",
     "reference_history",
     "reviews",
     "reviewed_replies",

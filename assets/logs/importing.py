@@ -12,14 +12,17 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from explain_eval.assets.logs.reading import logged_runs, read_logs, with_readings
 from explain_eval.assets.logs.rows import TABLES, Row, Scored, score_group
 from explain_eval.assets.logs.staging import Staged, changed_rows, find_changes, in_groups, stage
 from explain_eval.assets.parallel import spread
+from explain_eval.assets.readings import Terms, assign, reader_for
 from explain_eval.assets.settings import Settings
 from explain_eval.assets.suites import load_suite
 from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.logs import LoggedReply
 from explain_eval.intake.sheets import BadRow
+from explain_eval.providers.attempts import Stop
 from explain_eval.scoring.suite import Suite, compact_json
 from explain_eval.warehouse.choosing import query
 from explain_eval.warehouse.figures import update_statistics
@@ -40,7 +43,7 @@ _PART_BYTES = 64_000_000
 class Imported:
     """Of the rows that were `found`, some were `added`, and some `known` ones gained a time or tags.
 
-    `run_ids` are all the suite's imported runs.
+    `run_ids` are all the suite's imported runs. `stop` says why its reader left replies unread.
     """
 
     found: Staged
@@ -49,6 +52,7 @@ class Imported:
     relabelled: int = 0
     rescored: int = 0
     run_ids: Sequence[str] = ()
+    stop: Stop | None = None
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,20 @@ class Importer:
     reject: Callable[[str], None]
     count: Callable[[str, int, int], None]
 
-    def add(self, rows: Iterable[LoggedReply | BadRow], fmt: LogFormat) -> Imported:
-        """Store the rows that are new, and bring the suite's imported runs up to date."""
+    def add(
+        self,
+        rows: Iterable[LoggedReply | BadRow],
+        fmt: LogFormat,
+        terms: Terms,
+        reader_spec: str | None = None,
+    ) -> Imported:
+        """Store the rows that are new, and bring the suite's imported runs up to date.
+
+        A model reader, named by `reader_spec` or in the settings, is paid on these `terms`.
+        """
         suite = load_suite(self.settings, self.suite_name)
+        if reader := reader_for(self.store, self.settings, suite, reader_spec):
+            reader.require_ready(terms.limits)
         repair(self.store)
         with self.store.lock(f"logs-{suite.name}"), self._scratch_folder() as scratch:
             staged, changes = scratch / "rows.parquet", scratch / "changes.parquet"
@@ -71,16 +86,21 @@ class Importer:
             if not (result.found.rows or self.store.exists()):
                 return result
             prepare(self.store)
+            if reader is None:
+                assign(self.store, [run.run_id for run in logged_runs(self.store, suite.name)], None)
             total, now, changed = find_changes(self.store, suite.name, staged, changes), utc_now(), set()
             stamped = (row | {"imported_at": now} for row in changed_rows(staged, changes))
             for part in self._scored_parts(suite, stamped, total, "Scoring new rows"):
-                if part.tables[SCORES.name]:
+                if part.tables[LOGGED_REPLIES.name]:
                     self.store.commit(*self._writes(suite, part))
                 result.added += len(part.tables[CALLS.name])
                 result.relabelled += len(part.replaced)
-                changed.update(pc.unique(part.tables[SCORES.name]["run_id"]).to_pylist())
+                changed.update(pc.unique(part.tables[LOGGED_REPLIES.name]["run_id"]).to_pylist())
             result.known = result.found.rows - total + result.relabelled
-            result.rescored = self._refresh(suite, changed)
+            try:
+                result.stop = read_logs(reader, terms) if reader else None
+            finally:
+                result.rescored = self._refresh(suite, changed)
             runs = self.store.read(RUNS, ["run_id"], suite=suite.name, set_hash=LOG_SET)
             result.run_ids = runs["run_id"].to_pylist()
         return result
@@ -96,12 +116,10 @@ class Importer:
             runs = query(connection, "log_runs", suite=suite.name, scorer_version=suite.version)
         outdated, total = [run_id for run_id, scored, _ in runs if not scored], 0
         if outdated:
-            total = self.store.read(LOGGED_REPLIES, ["copy"], run_id=outdated).num_rows
-            self.store.commit(
-                *(Write(table, table.of([]), where={"run_id": outdated}) for table in (SCORES, FINDINGS))
-            )
+            kept = self._keep_current_scores(suite, outdated)
+            total = self.store.read(LOGGED_REPLIES, ["copy"], run_id=outdated).num_rows - len(kept)
             batches = self.store.scan(LOGGED_REPLIES, LOGGED_REPLIES.schema.names, run_id=outdated)
-            stored = (row for batch in batches for row in batch.to_pylist())
+            stored = (row for batch in batches for row in batch.to_pylist() if row["call_id"] not in kept)
             for part in self._scored_parts(suite, stored, total, "Scoring stored rows again"):
                 self.store.commit(*(Write(table, part.tables[table.name]) for table in (SCORES, FINDINGS)))
         due = {*changed, *outdated, *(run_id for run_id, _, summed in runs if not summed)}
@@ -109,15 +127,24 @@ class Importer:
             update_statistics(self.store, sorted(due), suite.combined, suite.explained_checks)
         return total
 
+    def _keep_current_scores(self, suite: Suite, run_ids: Sequence[str]) -> set[str]:
+        """The calls whose scores stand, as when only some readings were missing. Else all the scores go."""
+        versions = self.store.read(SCORES, ["scorer_version"], run_id=run_ids)[0]
+        if pc.unique(versions).to_pylist() == [suite.version]:
+            return set(self.store.read(SCORES, ["call_id"], run_id=run_ids)[0].to_pylist())
+        self.store.commit(*(Write(table, table.of([]), {"run_id": run_ids}) for table in (SCORES, FINDINGS)))
+        return set()
+
     def _scored_parts(self, suite: Suite, rows: Iterable[Row], total: int, label: str) -> Iterator[Scored]:
         waiting: list[Scored] = []
+        rows = with_readings(self.store, suite, rows)
         size = done = 0
         for scored in spread(
             score_group, in_groups(rows, _TASK_ROWS, _TASK_BYTES), suite, self.settings, total
         ):
             for bad in scored.bad:
                 self.reject(str(bad))
-            done += len(scored.tables[SCORES.name]) + len(scored.bad)
+            done += len(scored.tables[LOGGED_REPLIES.name]) + len(scored.bad)
             self.count(label, done, total)
             waiting.append(scored)
             size += sum(table.nbytes for table in scored.tables.values())
@@ -140,7 +167,11 @@ class Importer:
         runs = (
             part.tables[CALLS.name].group_by(["run_id", "model"], use_threads=False).aggregate([]).to_pylist()
         )
-        yield Write(RUNS, RUNS.of(_run_row(suite, run) for run in runs if run["run_id"] not in known))
+        # A new run takes the reader of the others, by which its rows were scored.
+        reader: Row = next(iter(self.store.read(RUNS, ["reader", "reader_id"], **this_set).to_pylist()), {})
+        yield Write(
+            RUNS, RUNS.of(_run_row(suite, run) | reader for run in runs if run["run_id"] not in known)
+        )
 
     @contextmanager
     def _scratch_folder(self) -> Iterator[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from explain_eval.assets.steps.score_rows import verdict_rows
+from explain_eval.assets.steps.score_rows import as_read, verdict_rows
 from explain_eval.errors import UserError
 from explain_eval.intake.sheets import BadRow
 from explain_eval.scoring.logged import score_logged
@@ -42,14 +42,19 @@ def score_group(suite: Suite, logged: Sequence[Row]) -> Scored:
         row["set_hash"], reply = LOG_SET, orjson.loads(row["reply_json"])
         if row.get("position") is not None:
             rows[SET_CASES.name].append(row | {"edge": False, "labels": [], "user_prompt": ""})
+        # A reply that its reader has yet to read is stored, and not graded.
+        is_graded = row.get("reading", ()) is not None
         try:
-            verdict = score_logged(suite, orjson.loads(row["snapshot"]), reply)
+            verdict = score_logged(
+                as_read(suite, row) if is_graded else suite, orjson.loads(row["snapshot"]), reply
+            )
         except UserError as error:
             bad.append(BadRow(row["file"], row["line"], str(error)))
             continue
-        score, findings = verdict_rows(suite, row | {"reply_labels": _labels(row)}, verdict)
-        rows[SCORES.name].append(score)
-        rows[FINDINGS.name] += findings
+        if is_graded:
+            score, findings = verdict_rows(suite, row | {"reply_labels": _labels(row)}, verdict)
+            rows[SCORES.name].append(score)
+            rows[FINDINGS.name] += findings
         rows[LOGGED_REPLIES.name].append(row)
         if row.get("is_new"):
             rows[CALLS.name].append(_call(row, reply, verdict.outcome))

@@ -16,13 +16,13 @@ from explain_eval.assets.paid_calls import (
 )
 from explain_eval.assets.parallel import chunks
 from explain_eval.assets.run_choice import ChosenRun, begin_runs, choose_run, model_name, open_to, resolve
-from explain_eval.assets.runs import missing_replies, stored_runs
+from explain_eval.assets.runs import Run, missing_replies, stored_runs
 from explain_eval.assets.steps.sets import current_set
 from explain_eval.assets.versions import Built, Fact
 from explain_eval.errors import UserError
 from explain_eval.providers.attempts import Attempt, Stop
 from explain_eval.providers.models import Model
-from explain_eval.scoring.baselines import baseline_reply
+from explain_eval.scoring.baselines import BASELINES, baseline_reply
 from explain_eval.scoring.sets import CaseSet
 from explain_eval.scoring.suite import compact_json
 from explain_eval.warehouse.audit import SEAL_ROWS, series_lock
@@ -74,35 +74,42 @@ def incomplete_runs(evaluation: Evaluation, cases: CaseSet) -> list[str]:
 
 def _pay(evaluation: Evaluation, chosen: ChosenRun, model: Model) -> Stop | None:
     store, limits, launch, run = evaluation.store, evaluation.settings.limits, evaluation.launch, chosen.run
-    capped = evaluation.capped
-    if launch.needs_cap and not capped and to_pay_for(store, run.series_id, chosen.jobs):
-        return Stop(
-            "rejected", f"A backfill pays for {model.name} only under a cap. Set --max-cost or --max-calls."
-        )
-    models = [each for spec in launch.models if (each := resolve(evaluation.settings, spec))]
-    budget = Budget(launch.id, {run.run_id, *_continued_runs(evaluation, models)} if capped else (), models)
+    if (stop := uncapped_backfill(evaluation, model)) and to_pay_for(store, run.series_id, chosen.jobs):
+        return stop
     return get_replies(
         store,
         Calls(run.series_id, model, chosen.jobs, _columns(chosen), chosen.cases.schema),
         limits,
-        budget,
+        launch_budget(evaluation, run),
         batch=launch.batch,
         say=evaluation.progress.say,
         count=lambda done, total: evaluation.progress.count(f"{run.model} on {run.suite}", done, total),
     )
 
 
-def _continued_runs(evaluation: Evaluation, models: list[Model]) -> Iterator[str]:
-    """The paid runs of the whole launch, whose earlier calls count against its caps."""
+def uncapped_backfill(evaluation: Evaluation, model: Model) -> Stop | None:
+    message = f"A backfill pays for {model.name} only under a cap. Set --max-cost or --max-calls."
+    return Stop("rejected", message) if evaluation.launch.needs_cap and not evaluation.capped else None
+
+
+def launch_budget(evaluation: Evaluation, run: Run) -> Budget:
+    launch = evaluation.launch
+    models = [each for spec in launch.models if (each := resolve(evaluation.settings, spec))]
+    return Budget(launch.id, {run.run_id, *_continued_runs(evaluation)} if evaluation.capped else (), models)
+
+
+def _continued_runs(evaluation: Evaluation) -> Iterator[str]:
+    """The runs of the whole launch, whose earlier calls and readings count against its caps."""
+    names = [model_name(evaluation.settings, spec) for spec in evaluation.launch.models or BASELINES]
     for suite in evaluation.launch.suites:
         prompts = f"{suite}_prompts"
-        for model in models:
+        for name in names:
             if evaluation.versions.is_current(prompts):
                 cases = current_set(evaluation, suite, evaluation.versions.load(prompts))
-                yield choose_run(evaluation, cases, model.name).run.run_id
+                yield choose_run(evaluation, cases, name).run.run_id
             else:
                 # Its set is yet to be built, and may turn out to be that of its newest run.
-                runs = open_to(evaluation, stored_runs(evaluation.store, suite=suite, model=model.name))
+                runs = open_to(evaluation, stored_runs(evaluation.store, suite=suite, model=name))
                 yield from (run.run_id for run in runs[-1:])
 
 

@@ -14,11 +14,20 @@ Row = dict[str, Any]
 def score_rows(suite: Suite, calls: Sequence[tuple[Row, Snapshot]]) -> tuple[list[Row], list[Row]]:
     scores, findings = [], []
     for call, snapshot in calls:
-        verdict = score_reply(suite, snapshot, call.pop("raw_reply"), call["provider_outcome"])
+        verdict = score_reply(as_read(suite, call), snapshot, call.pop("raw_reply"), call["provider_outcome"])
         score, found = verdict_rows(suite, call, verdict)
         scores.append(score)
         findings += found
     return scores, findings
+
+
+def as_read(suite: Suite, call: Row) -> Suite:
+    """The suite that judges this reply: with its `reading`, if a model read it."""
+    if "reading" not in call:
+        return suite
+    from explain_eval.scoring.model_reader.judging import with_reading
+
+    return with_reading(suite, call.pop("reading"))
 
 
 def verdict_rows(suite: Suite, call: Row, verdict: Verdict) -> tuple[Row, list[Row]]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.parallel import chunks, spread
-from explain_eval.assets.runs import Run, answers_by_series, requests_of, stored_runs
+from explain_eval.assets.runs import Run, answers_by_series, readings_by_reader, requests_of, stored_runs
 from explain_eval.assets.settings import BUILT_IN_SUITES
 from explain_eval.assets.steps.score_rows import Row, score_rows
 from explain_eval.assets.steps.sets import read_set
@@ -21,7 +21,7 @@ from explain_eval.warehouse.tables.sets import SET_CASES, SETS
 
 _CHUNK = 250
 _SORTED = 5_000
-_RUN_COLUMNS = ("run_id", "suite", "model", "set_hash")
+_RUN_COLUMNS = ("run_id", "suite", "model", "set_hash", "reader", "reader_id")
 _CALL_COLUMNS = (
     *("call_id", "series_id", "case_id", "repeat", "request_hash", "answered"),
     *("provider_outcome", "raw_reply", "latency_ms", "answered_by", "cost_usd"),
@@ -35,9 +35,12 @@ def update_scores(evaluation: Evaluation, suite: str, model: str, prompts: Store
         runs = _scorable(store, suite, model, prompts)
         answers, done = answers_by_series(store, runs), run_versions(store, "scores")
 
+        readings = readings_by_reader(store, runs)
+
         def run_version(run: Run, complete: bool) -> str:
             # A complete run's replies never change, whatever else its series is asked.
-            return short_hash([code_version(), version, run.repeats, complete or str(answers[run.series_id])])
+            so_far = [answers[run.series_id], readings.get(run.reader_id or "")]
+            return short_hash([code_version(), version, run.repeats, run.reader_id, complete or so_far])
 
         stale = [
             run
@@ -107,7 +110,7 @@ def _replies_wanted(store: Store, suite: str, runs: Sequence[Run]) -> dict[Run, 
 
 def _score(evaluation: Evaluation, suite: str, runs: Sequence[Run], total: int) -> tuple[pa.Table, pa.Table]:
     scores, findings, done = [SCORES.of([])], [FINDINGS.of([])], 0
-    work = chunks(_answers_with_snapshots(evaluation.store, suite, runs), _CHUNK)
+    work = chunks(_read_answers(evaluation, suite, runs), _CHUNK)
     for scored, found in spread(score_rows, work, evaluation.suite(suite), evaluation.settings, total):
         scores.append(SCORES.of(scored))
         findings.append(FINDINGS.of(found))
@@ -116,11 +119,30 @@ def _score(evaluation: Evaluation, suite: str, runs: Sequence[Run], total: int) 
     return pa.concat_tables(scores), pa.concat_tables(findings)
 
 
-def _answers_with_snapshots(store: Store, suite: str, runs: Sequence[Run]) -> Iterator[tuple[Row, Snapshot]]:
+def _read_answers(evaluation: Evaluation, name: str, runs: Sequence[Run]) -> Iterator[tuple[Row, Snapshot]]:
+    """The answers that can be graded. Those of a run with a model reader have their `reading`."""
+    store, suite = evaluation.store, evaluation.suite(name)
+    yield from answers_with_snapshots(store, name, [run for run in runs if not run.reader_id])
+    for reader_id in readings_by_reader(store, runs):
+        from explain_eval.assets.readings import ToRead, stored_readings
+
+        answers = answers_with_snapshots(store, name, [run for run in runs if run.reader_id == reader_id])
+        for some in chunks(answers, _SORTED):
+            replies = [
+                ToRead(snapshot, call["raw_reply"], call["provider_outcome"]) for call, snapshot in some
+            ]
+            readings = stored_readings(store, reader_id, suite, replies)
+            for (call, snapshot), reading in zip(some, readings, strict=True):
+                if reading is not None:
+                    yield call | {"reading": reading}, snapshot
+
+
+def answers_with_snapshots(store: Store, suite: str, runs: Sequence[Run]) -> Iterator[tuple[Row, Snapshot]]:
     for set_hash in dict.fromkeys(run.set_hash for run in runs):
-        where = {"suite": suite, "set_hash": set_hash}
-        cases = read_set(store.read(SETS, None, **where), store.read(SET_CASES, None, **where))
+        where, cases = {"suite": suite, "set_hash": set_hash}, None
         for calls in chunks(_answers(store, [run for run in runs if run.set_hash == set_hash]), _SORTED):
+            # A run that has no reply yet may be on a set that is not stored yet.
+            cases = cases or read_set(store.read(SETS, None, **where), store.read(SET_CASES, None, **where))
             # A case's replies together, so that its facts are worked out once.
             for call in sorted(calls, key=lambda call: str(call["case_id"])):
                 yield call, cases.snapshots[call["case_id"]]

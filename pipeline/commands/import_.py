@@ -10,6 +10,7 @@ import typer
 
 from explain_eval.errors import UserError
 from explain_eval.pipeline.commands import log_options as log
+from explain_eval.pipeline.commands import options
 from explain_eval.pipeline.commands.options import DEFAULT_HOME, ERROR_EXIT, HomeOption, SettingsOption
 
 if TYPE_CHECKING:
@@ -50,6 +51,11 @@ def import_(
     decimal: Annotated[str | None, _flag("The decimal mark, for 1,234.", metavar="point|comma")] = None,
     encoding: log.Encoding = None,
     sheet: log.Sheet = None,
+    reader: options.ReaderOption = None,
+    yes: options.YesOption = False,
+    batch: options.BatchOption = False,
+    max_calls: options.ReadingCallsOption = None,
+    max_cost: options.ReadingCostOption = None,
     home: HomeOption = DEFAULT_HOME,
     settings_file: SettingsOption = None,
 ) -> None:
@@ -63,6 +69,7 @@ def import_(
     from explain_eval.assets.settings import load_settings, with_changes
     from explain_eval.intake.log_format import LogFormat
     from explain_eval.intake.logs import read_log
+    from explain_eval.pipeline.estimates import reading_terms
     from explain_eval.pipeline.progress import TerminalProgress
     from explain_eval.pipeline.summary import summarise
     from explain_eval.pipeline.summary_text import print_summary
@@ -95,16 +102,21 @@ def import_(
     if suite is None:
         suite, rows = _unnamed_suite(file, rows, settings)
     importer = Importer(Store(home), settings.with_logged_suite(suite), suite, reject, progress.count)
-    imported, bad = importer.add(rows, fmt), next(bad_rows) - 1
+    terms = reading_terms(settings.limits, progress, yes, batch, max_calls, max_cost)
+    imported, bad = importer.add(rows, fmt, terms, reader), next(bad_rows) - 1
     if not imported.found.rows:
         raise UserError(f"{file} has no row that can be imported; give rows with a snapshot and a reply.")
     for line in _account(imported, bad):
         progress.say(line)
-    if imported.run_ids:
-        print_summary(summarise(home, imported.run_ids, suite=suite))
+    if imported.stop:
+        progress.say(imported.stop.message)
+    summary = summarise(home, imported.run_ids, suite=suite) if imported.run_ids else None
+    if summary:
+        print_summary(summary)
         progress.say("`explain-eval report` shows each reply with its claims marked.")
-    if bad:
+    if bad or (imported.stop and imported.stop.is_error):
         raise typer.Exit(ERROR_EXIT)
+    raise typer.Exit(summary.exit_code if summary else 0)
 
 
 def _unnamed_suite(
@@ -130,7 +142,7 @@ def _account(imported: "Imported", bad: int) -> Iterator[str]:
     counts = {
         "already here": imported.known,
         "of those given a time or tags": imported.relabelled,
-        "scored again, as the scorer has changed": imported.rescored,
+        "scored again, as the scorer or its readings have changed": imported.rescored,
         "left out as bad" + f" (the first {_BAD_ROWS_SHOWN} are shown)" * (bad > _BAD_ROWS_SHOWN): bad,
     }
     others = "".join(f"; {number:,} {what}" for what, number in counts.items() if number)

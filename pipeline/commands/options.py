@@ -34,6 +34,22 @@ SettingsOption = Annotated[
         help="Settings file. By default explain-eval.toml, if there is one here.",
     ),
 ]
+ReaderOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SPEC",
+        help="A model that lists each reply's claims for the code to check, at the cost of a call. "
+        "By default the suite's setting, or else rules, which is free and offline.",
+    ),
+]
+YesOption = Annotated[
+    bool, typer.Option("--yes", "-y", help="Spend without asking. Outside a terminal, give this or a cap.")
+]
+BatchOption = Annotated[bool, typer.Option("--batch", help="Use the providers' batch APIs.")]
+ReadingCallsOption = Annotated[int | None, typer.Option(metavar="N", help="Cap on this command's readings.")]
+ReadingCostOption = Annotated[
+    float | None, typer.Option(metavar="USD", help="Cap on the cost of this command's readings.")
+]
 
 
 def home_and_settings(home: str | Path | None, settings: str | Path | None) -> tuple[Path, Path | None]:

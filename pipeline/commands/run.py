@@ -1,14 +1,20 @@
 """`explain-eval run`."""
 
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from explain_eval.pipeline.commands.options import DEFAULT_HOME, HomeOption, SettingsOption
+from explain_eval.pipeline.commands.options import (
+    DEFAULT_HOME,
+    BatchOption,
+    HomeOption,
+    ReaderOption,
+    SettingsOption,
+    YesOption,
+)
 from explain_eval.pipeline.gate import (
     AcrossPromptsOption,
     BaselineOption,
@@ -54,14 +60,12 @@ def run(
     moved: Annotated[
         bool, typer.Option("--moved", help="The server has only changed its address, so keep its replies.")
     ] = False,
-    yes: Annotated[
-        bool,
-        typer.Option("--yes", "-y", help="Spend without asking. Outside a terminal, give this or a cap."),
-    ] = False,
+    reader: ReaderOption = None,
+    yes: YesOption = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the calls, tokens and cost; change and spend nothing.")
     ] = False,
-    batch: Annotated[bool, typer.Option("--batch", help="Use the providers' batch APIs.")] = False,
+    batch: BatchOption = False,
     concurrency: Annotated[int | None, typer.Option(metavar="N", help="Most calls in flight.")] = None,
     retries: Annotated[int | None, typer.Option(metavar="N", help="Retries after a passing error.")] = None,
     max_calls: Annotated[
@@ -85,7 +89,7 @@ def run(
     An unfinished run continues, and a finished one is left alone. Exits 0 when done, 1 when the gate
     failed, 2 on an error, and 3 when some replies could not be graded.
     """
-    from explain_eval.pipeline.estimates import confirm_at_terminal, print_quotes, refuse_unconfirmed
+    from explain_eval.pipeline.estimates import consent, print_quotes
     from explain_eval.pipeline.main_job import MainJob, from_options
     from explain_eval.pipeline.next_steps import print_next_steps
     from explain_eval.pipeline.progress import TerminalProgress
@@ -109,6 +113,8 @@ def run(
         again=again,
         moved=moved,
         batch=batch,
+        reader=reader,
+        also_read=[baseline] if baseline else [],
         concurrency=concurrency,
         retries=retries,
         max_calls=max_calls,
@@ -122,9 +128,9 @@ def run(
         else:
             print_quotes(quotes, sys.stdout)
         return
-    confirm = confirm_at_terminal if os.isatty(0) else None if evaluation.capped else refuse_unconfirmed
+    confirm = consent(yes, evaluation.settings.limits)
     try:
-        results = job.run(None if yes else confirm, gate, across_prompts, with_cases=bool(markdown or junit))
+        results = job.run(confirm, gate, across_prompts, with_cases=bool(markdown or junit))
     except KeyboardInterrupt:
         command = "the same command without --again" if again else "the same command"
         progress.say(f"Interrupted. Every reply so far is kept, and {command} continues.")

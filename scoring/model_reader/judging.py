@@ -11,6 +11,7 @@ from explain_eval.scoring.model_reader.settling import Settled, settle
 from explain_eval.scoring.model_reader.values import numbers_in
 from explain_eval.scoring.replies import parse_reply
 from explain_eval.scoring.suite import Claim, Finding, Judgement, Reply, Snapshot, Suite
+from explain_eval.scoring.verdicts import score_reply
 
 # The checks that a reader decides. A suite's other checks stand, whatever the reader lists.
 READ_CHECKS = ("grounded", "attributed")
@@ -20,6 +21,18 @@ def parse_reading(raw: str) -> list[Listed] | None:
     """None if the reader's answer is not a reading."""
     answer = parse_reply(raw, SCHEMA).reply
     return None if answer is None else [Listed(**claim) for claim in answer["claims"]]
+
+
+def reply_to_read(suite: Suite, snapshot: Snapshot, raw: Reply | None, outcome: str = "ok") -> Reply | None:
+    """The reply as the suite's judge would get it. None if it is not valid, which needs no reader to say."""
+    judged: list[Reply] = []
+
+    def note(reply: Reply, snapshot: Snapshot) -> Judgement:
+        judged.append(reply)
+        return Judgement()
+
+    score_reply(replace(suite, judge=note), snapshot, raw, outcome)
+    return judged[0] if judged else None
 
 
 def with_reading(suite: Suite, reading: Sequence[Listed]) -> Suite:

@@ -14,8 +14,9 @@ from pydantic_monty import Monty, MontyError, MontyRuntimeError, OSPolicy, Resou
 from explain_eval.scoring.model_reader.queries import Query, QueryError
 from explain_eval.scoring.suite import Snapshot
 
-QUERY_SECONDS = 2.0
-READING_SECONDS = 10.0
+# A query takes about a millisecond. These leave room for a busy machine, which must not change a verdict.
+QUERY_SECONDS = 5.0
+READING_SECONDS = 30.0
 MEMORY_BYTES = 256_000_000
 MAX_MEMBERS = 1_000
 _MAX_PATHS = 6

@@ -13,7 +13,7 @@ from tests.loopback import Reply
 from tests.own_data import raise_prices, truthful
 from tests.running import query
 
-SHARED = ["prompts", "self_test", "calls", "scores", "statistics"]
+SHARED = ["prompts", "self_test", "calls", "readings", "scores", "statistics"]
 
 
 def test_the_assets_checks_and_automation_are_these(project):

@@ -27,6 +27,8 @@ RUNS = table(
     ("repeats", INT, "Times each case is to be asked."),
     ("started_at", TIME, "When it began, in UTC."),
     ("answerer", TEXT, "What answered, as JSON: provider, address, model and options. Null for baselines."),
+    ("reader", TEXT, "The model that reads the claims of its replies. Null means rules."),
+    ("reader_id", TEXT, "The series of that model's readings, which changes with its id or options."),
 )
 
 RUN_REQUESTS = table(
@@ -78,7 +80,7 @@ CALLS = table(
     ("batch_id", TEXT, "The provider's batch, if the call went in one."),
     ("worst_cost_usd", FLOAT, "The most that it could cost, which caps count while `cost_usd` is null."),
     ("address", TEXT, "Where it was sent. Null for baselines, and for calls from before this was kept."),
-    ("purpose", TEXT, "reply, or reading for a model that lists a reply's claims. Null means reply."),
+    ("purpose", TEXT, "reply, or reading, whose case_id is a hash of the reply read. Null means reply."),
     ("budget_id", TEXT, "The command, launch or schedule tick whose caps it was made under."),
 )
 

@@ -5,6 +5,7 @@ from explain_eval.warehouse.tables.calls import ANSWERED_BY, CALL_ID, COST, LATE
 from explain_eval.warehouse.tables.sets import CASE_ID, SCORER_VERSION, SET_HASH, SUITE
 
 REPLY = (RUN_ID, SUITE, MODEL, SET_HASH, CASE_ID, REPEAT, CALL_ID)
+RULES = "rules"
 READER = ("reader", TEXT, "What read the claims of the reply: rules, or a model. Null means rules.")
 RATE = (
     ("graded", INT, "Replies that were graded."),
@@ -36,7 +37,7 @@ SCORES = table(
     ("outcome", TEXT, "ok, refusal, cut_off, bad_json or off_schema."),
     ("checks", LABELS, "pass, fail or n/a for each check, such as checks['grounded']."),
     ("ungrounded", INT, "Numbers and times not in the snapshot. Null for a reply that is not valid."),
-    ("claims", TEXT, "Every checked span, as JSON: {field: [[start, end, status], ...]}."),
+    ("claims", TEXT, "Every checked span, as JSON: {field: [[start, end, status, ...], ...]}. See claims."),
     *CLAIM_COUNTS,
     ("reply_labels", LABELS, "What it is broken down by besides its case's labels, such as tags and day."),
     ("wrapped", BOOL, "True when its JSON was in a code fence, or after a think block or byte-order mark."),
@@ -59,6 +60,17 @@ FINDINGS = table(
     ("claimed", TEXT, "What the reply says."),
     ("truth", TEXT, "What is true."),
     ("path", TEXT, "Where the true value is in the snapshot, such as services.0.cost."),
+)
+
+READER_TESTS = table(
+    "reader_tests",
+    "Each model reader's test on a sample of a suite's templates and planted faults.",
+    SUITE,
+    READER,
+    ("reader_id", TEXT, "The series of its readings."),
+    ("passed", BOOL, "True when it may score the suite's runs."),
+    ("trials", INT, "Replies that it was tried on."),
+    ("problems", TEXT, "What it got wrong, a line for each trial."),
 )
 
 RUN_STATISTICS = table(
@@ -155,6 +167,7 @@ CHECK_DOCS = table(
 TABLES = (
     SCORES,
     FINDINGS,
+    READER_TESTS,
     RUN_STATISTICS,
     PROGRESS,
     BREAKDOWNS,

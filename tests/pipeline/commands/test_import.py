@@ -7,8 +7,10 @@ from dataclasses import replace
 
 import pytest
 
+from explain_eval.assets.budget import Budget
 from explain_eval.assets.logs import importing
 from explain_eval.assets.logs.importing import Importer
+from explain_eval.assets.readings import Terms
 from explain_eval.assets.settings import Settings
 from explain_eval.errors import UserError
 from explain_eval.intake.log_format import LogFormat
@@ -18,6 +20,8 @@ from explain_eval.warehouse.store import Store
 from tests.running import cli, query
 
 RUNS = "SELECT model, cases, graded, passed, not_graded, stale FROM runs ORDER BY model"
+
+TERMS = Terms(Settings().limits, Budget("import"))
 
 
 def row(case, true=True, **others):
@@ -35,7 +39,7 @@ def add(home, rows, suite="seats", **options):
     file = write(home.with_suffix(".jsonl"), rows) if isinstance(rows, list) else rows
     bad, fmt = [], LogFormat(**options)
     importer = Importer(Store(home), Settings().with_logged_suite(suite), suite, bad.append, lambda *_: None)
-    return importer.add(read_log(file, fmt), fmt), bad
+    return importer.add(read_log(file, fmt), fmt, TERMS), bad
 
 
 @pytest.fixture
@@ -183,7 +187,7 @@ def test_a_stopped_import_continues(home, monkeypatch):
 
     with pytest.raises(KeyboardInterrupt):
         Importer(Store(home), Settings().with_logged_suite("seats"), "seats", print, stop).add(
-            read_log(file, fmt), fmt
+            read_log(file, fmt), fmt, TERMS
         )
     assert add(home, file)[0].added == 3
     assert query(home, RUNS) == [("logged", 4, 7, 3, 0, False)]

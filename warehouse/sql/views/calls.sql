@@ -12,7 +12,7 @@ WITH prompts_today AS (
 )
 SELECT
     calls.*, request,
-    calls.set_hash <> 'logs'
+    calls.set_hash <> 'logs' AND purpose IS DISTINCT FROM 'reading'
         AND (prompt_hash IS DISTINCT FROM prompt_today OR request_hash <> coalesce(request_today, request_hash)) AS stale
 FROM stored.calls
 LEFT JOIN stored.requests USING (request_hash)

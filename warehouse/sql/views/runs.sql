@@ -1,12 +1,13 @@
 -- A row for each run: one model on one set.
 -- stale: True when its set is no longer the current one. It is then left out of comparisons.
 -- latest: True for the newest run of its model on its set.
--- not_graded: Replies still owed: never asked, or asked and met with an error.
+-- not_graded: Replies still owed: never asked, met with an error, or not read by its reader.
 -- complete: True when no reply is owed.
 -- attempts: Calls made in this run, failures included. Replies kept from an earlier set are not counted.
 -- cases: Cases in its set; for an imported run, its different snapshots.
 -- passed: Graded replies that passed.
 -- cost_usd: Cost of those attempts in US dollars. Null when a price is unknown.
+-- reader: What reads the claims of its replies: rules, or a model.
 -- reading_cost_usd: Cost of having a model read its replies. With cost_usd, it sums to the bill.
 -- unpriced_attempts: Attempts of unknown cost, such as a timeout, which the provider may still bill.
 WITH spending AS (
@@ -37,7 +38,7 @@ SELECT
     CASE WHEN attempts IS NULL THEN 0 ELSE cost_usd END AS cost_usd,
     coalesce(unpriced_attempts, 0) AS unpriced_attempts,
     figures.* EXCLUDE (run_id, graded, passed, pass_rate, ci_low, ci_high),
-    corrected_rate, corrected_low, corrected_high, reading_cost_usd
+    corrected_rate, corrected_low, corrected_high, reading_cost_usd, coalesce(reader, 'rules') AS reader, reader_id
 FROM stored.runs
 JOIN sets USING (suite, set_hash)
 LEFT JOIN stored.run_statistics AS figures USING (run_id)
