@@ -9,6 +9,7 @@ from typing import cast
 import dagster as dg
 from pydantic import Field
 
+from explain_eval.assets.due import BY_MODEL
 from explain_eval.assets.evaluation import Evaluation, Progress
 from explain_eval.assets.launch import Launch
 from explain_eval.assets.layout import Layout
@@ -116,8 +117,10 @@ def evaluation_resource(
                 views.prepare(evaluation.store)
             except UserError as error:
                 raise dg.Failure(_Logged().reword(str(error)), allow_retries=False) from None
-            _give_partition(run, instance, launch)
-            add_partitions(instance, at, models_of(run, evaluation))
+            by_model = {at.key(f"{suite}_{name}") for suite in suites for name in BY_MODEL}
+            if not selected or by_model & selected:
+                _give_partition(run, instance, launch)
+                add_partitions(instance, at, models_of(run, evaluation))
             # With a view of its own, as the user's assets may yet rewrite the files that this hashes.
             observe(instance, at, evaluation.afresh(), suites)
             evaluation.versions.reload()

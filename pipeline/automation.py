@@ -64,7 +64,7 @@ def source_sensor(
             raise dg.Failure(str(error)) from None
         instance = context.instance
         close_abandoned_runs(instance, evaluation.store)
-        if _is_building(instance, at):
+        if _is_building(instance, at, assets):
             return dg.SkipReason("Waiting for the runs under way, whose results decide what is stale.")
         used = [run.model for run in stored_runs(evaluation.store, suite=suites)]
         add_partitions(instance, at, [*BASELINES, *evaluation.settings.models, *used])
@@ -115,11 +115,14 @@ def _attempt(evaluation: Evaluation, suite: str, rebuild: Due) -> str:
     return short_hash(state)
 
 
-def _is_building(instance: dg.DagsterInstance, at: Layout) -> bool:
+def _is_building(instance: dg.DagsterInstance, at: Layout, assets: Sequence[dg.AssetsDefinition]) -> bool:
     """A run that began over an hour ago is waiting for a batch, or was lost."""
     recent = dg.RunsFilter(statuses=UNDER_WAY, created_after=dt.datetime.now(dt.UTC) - dt.timedelta(hours=1))
     jobs = at.name("evaluate"), at.name("reference_runs")
-    return any(run.job_name in jobs or PARTITION_TAG in run.tags for run in instance.get_runs(recent))
+    ours = {key for asset in assets for key in asset.keys}
+    return any(
+        run.job_name in jobs or ours & (run.asset_selection or set()) for run in instance.get_runs(recent)
+    )
 
 
 def reference_schedule(at: Layout, job: Job, settings: Settings) -> dg.ScheduleDefinition:

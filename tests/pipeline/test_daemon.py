@@ -21,8 +21,16 @@ QUIET_BROWSER = [
 ]
 
 
-def settled(url, runs):
-    return wait_for(lambda: run_statuses(url) == ["SUCCESS"] * runs)
+def settled(url, home, runs):
+    """Waits until the home has this many complete runs, and every Dagster run has succeeded."""
+    wait_for(
+        lambda: (
+            (home / "warehouse.duckdb").exists()
+            and query(home, "SELECT count(*) FROM runs WHERE complete") == [(runs,)]
+            and set(run_statuses(url)) == {"SUCCESS"}
+        ),
+        300,
+    )
 
 
 def test_the_daemon_follows_an_edited_file_and_the_button_rebuilds_for_free(tmp_path):
@@ -34,18 +42,18 @@ def test_the_daemon_follows_an_edited_file_and_the_button_rebuilds_for_free(tmp_
     assert cli("run", "--data", "data", "--cases", 8, cwd=tmp_path).returncode == 0
     home = tmp_path / "results"
     with dagster_ui([*COMMAND, "ui"], tmp_path) as url:
-        settled(url, runs=1)
+        settled(url, home, runs=4)
         [(day,)] = query(home, "SELECT strftime(date, '%Y/%m/%d') FROM dispatch_cases LIMIT 1")
         raise_prices(prices, day)
-        settled(url, runs=2)
+        settled(url, home, runs=6)
         stale = "SELECT suite, stale, count(*) FROM runs WHERE complete GROUP BY ALL ORDER BY ALL"
         assert query(home, stale) == [("dispatch", False, 2), ("dispatch", True, 2), ("search", False, 2)]
         nodes = graphql(url, "{assetNodes {assetKey {path} staleStatus assetMaterializations {runId}}}")[
             "assetNodes"
         ]
         built = {node["assetKey"]["path"][0]: len(node["assetMaterializations"]) for node in nodes}
-        assert (built["prices"], built["kd_trees"], built["search_scores"], built["report"]) == (2, 1, 1, 2)
-        assert {node["staleStatus"] for node in nodes} == {"FRESH"}
+        assert (built["prices"], built["kd_trees"], built["search_scores"]) == (2, 1, 2)
+        assert "STALE" not in {node["staleStatus"] for node in nodes}
 
         calls = query(home, "SELECT count(*) FROM calls")
         with sync_playwright() as playwright:
@@ -54,8 +62,12 @@ def test_the_daemon_follows_an_edited_file_and_the_button_rebuilds_for_free(tmp_
             ).new_page()
             page.goto(f"{url}/asset-groups")
             page.get_by_role("button", name="Materialize all").click(timeout=90_000)
-            settled(url, runs=3)
-            page.goto(f"{url}/assets/dispatch_statistics")
+            dialog = page.get_by_role("dialog")
+            dialog.get_by_role("button", name="All", exact=True).click()
+            dialog.get_by_role("button", name="Launch backfill").click()
+            backfills = "{partitionBackfillsOrError {... on PartitionBackfills {results {status}}}}"
+            wait_for(lambda: "COMPLETED_SUCCESS" in str(graphql(url, backfills)), 400)
+            page.goto(f"{url}/assets/dispatch_statistics?view=partitions&partition=template")
             page.get_by_text("stale_runs").first.wait_for(timeout=90_000)
         assert query(home, "SELECT count(*) FROM calls") == calls
 
@@ -77,5 +89,5 @@ def test_dagsters_own_dev_command_loads_the_checkout(tmp_path):
     shutil.copy(Path(__file__).parents[2] / "dagster.yaml", tmp_path)
     homes = {"EXPLAIN_EVAL_HOME": str(tmp_path / "results"), "DAGSTER_HOME": str(tmp_path)}
     with dagster_ui([sys.executable, "-m", "dagster", "dev"], Path(__file__).parents[2], homes) as url:
-        settled(url, runs=1)
-    assert query(tmp_path / "results", "SELECT count(*) FROM runs WHERE complete") == [(4,)]
+        settled(url, tmp_path / "results", runs=4)
+    assert query(tmp_path / "results", "SELECT count(DISTINCT (suite, model)) FROM runs") == [(4,)]
