@@ -15,6 +15,9 @@ from explain_eval.scoring.verdicts import score_reply
 
 # The checks that a reader decides. A suite's other checks stand, whatever the reader lists.
 READ_CHECKS = ("grounded", "attributed")
+_OF_SIGN = ("wrong_sign", "wrong_direction")
+# A claim's value is a bare number, so its being true says nothing of these.
+_NOT_IN_A_VALUE = ("wrong_currency", "wrong_unit")
 
 
 def parse_reading(raw: str) -> list[Listed] | None:
@@ -49,47 +52,54 @@ def _join(
     suite: Suite, offline: Judgement, settled: list[Settled], text: Text, snapshot: Snapshot
 ) -> Judgement:
     checks = [check for check in READ_CHECKS if check in suite.checks]
-    own = [_span(finding) for finding in offline.findings if finding.check not in READ_CHECKS]
-    findings = [
+    own = [finding for finding in offline.findings if finding.check not in READ_CHECKS]
+    doubts = [
         finding
         for finding in offline.findings
-        if finding.check not in READ_CHECKS or not _is_covered(_span(finding), settled, text)
+        if finding.check in READ_CHECKS and not _is_covered(_span(finding), settled, text, finding.kind)
     ]
-    claims = []
+    claims, found = [], []
     for each in settled:
         claim = each.claim
         if claim.status == "contradicted" and checks:
-            same = [finding for finding in findings if _span(finding).overlaps(each.span)]
-            read = [finding for finding in same if finding.check in READ_CHECKS]
-            check = read[0].check if read else _check_failed(each, snapshot)
+            # One mistake is one finding. It takes the offline reader's name for it, where that has one.
+            same = next((finding for finding in doubts if _span(finding).overlaps(each.span)), None)
+            check = same.check if same else _check_failed(each, snapshot)
             check = check if check in checks else checks[0]
             claim = claim._replace(status="ungrounded" if check == "grounded" else "contradicted")
-            # One mistake is one finding: the model's replaces the offline reader's, but not a suite's own.
-            findings = [finding for finding in findings if finding not in read or finding.kind == "query"]
-            if not any(span.overlaps(each.span) for span in own):
-                findings.append(_finding(check, claim, text))
+            if not any(_span(finding).overlaps(each.span) for finding in own):
+                kind, path = same.kind if same else "contradicted", next(iter(claim.paths), "")
+                found.append(Finding(check, kind, *each.span, text[each.span], claim.truth, path))
         claims.append(claim)
 
-    standing = [_span(finding) for finding in findings if finding.kind != "query"]
-    decided = [each.span for each in settled if each.claim.status == "contradicted"]
+    replaced = list(map(_span, found))
+    standing = own + [finding for finding in doubts if not any(map(_span(finding).overlaps, replaced))]
     for claim in offline.claims:
         span = _span(claim)
-        is_replaced = _is_covered(span, settled, text) or any(map(span.overlaps, decided))
-        if not is_replaced or any(map(span.overlaps, standing)):
+        is_replaced = _is_covered(span, settled, text) or any(map(span.overlaps, replaced))
+        if not is_replaced or any(span.overlaps(_span(finding)) for finding in standing):
             claims.append(claim)
-    return replace(offline, findings=findings, claims=claims)
+    return replace(offline, findings=found + standing, claims=claims)
 
 
 def _span(item: Claim | Finding) -> Span:
     return Span(item.field, item.start, item.end)
 
 
-def _is_covered(span: Span, settled: Sequence[Settled], text: Text) -> bool:
-    """Whether supported claims account for every figure in the span, or for its words if it has none."""
-    near = [each for each in settled if each.vouches and each.span.field == span.field]
-    if not any(each.span.overlaps(span) for each in near):
+def _is_covered(span: Span, settled: Sequence[Settled], text: Text, fault: str = "") -> bool:
+    """Whether supported claims account for every figure in the span, or for its words if it has none.
+
+    `fault` is the kind of finding that the offline reader has there.
+    """
+    near = [each for each in settled if each.vouches and each.span.overlaps(span)]
+    if fault in _OF_SIGN:
+        near = [each for each in near if "abs(" not in each.claim.query]
+    if not near or fault in _NOT_IN_A_VALUE:
         return False
     mentions = text.passages[span.field].mentions_in(span)
+    if not mentions:
+        # A figure's claim says which way it went, but not that it is the largest, or whose it is.
+        return fault in ("", *_OF_SIGN) or any(each.number is None for each in near)
     figures = (Span(span.field, mention.start, mention.end) for mention in mentions)
     return all(any(figure.overlaps(cover) for each in near for cover in each.covers) for figure in figures)
 
@@ -110,8 +120,3 @@ def _numbers(value: Any) -> Iterator[float]:
         yield from numbers_in(value)
     elif isinstance(value, int | float):
         yield value
-
-
-def _finding(check: str, claim: Claim, text: Text) -> Finding:
-    span = _span(claim)
-    return Finding(check, "query", *span, text[span], claim.truth, next(iter(claim.paths), ""))
