@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +58,7 @@ def score(
         reading = FileReading(list(offline), home, settings, reader)
         stop, results = reading.read(terms), reading.results()
     scored = passed = bad = unread = 0
+    listed = Counter[bool]()
     for result in results:
         if isinstance(result, BadRow):
             in_one_file = result.source in (str(file), "standard input")
@@ -71,6 +73,13 @@ def score(
             sys.stdout.write(json.dumps(_shown(result)) + "\n")
             scored += 1
             passed += result.verdict.passed
+            if result.reader != "rules":
+                listed.update(claim.status == "unchecked" for claim in result.verdict.claims if claim.query)
+    if listed[True] > listed[False]:
+        note(
+            f"The reader is too weak: {listed[True]:,} of its {listed.total():,} claims could not be checked, "
+            "so these verdicts are mostly the offline reader's. Choose a stronger one."
+        )
     left = {"Lines not scored": bad, "Not graded, for want of a reading": unread}
     note(f"{passed:,} of {scored:,} replies passed." + "".join(f" {k}: {n:,}." for k, n in left.items() if n))
     if bad or (stop and stop.is_error):

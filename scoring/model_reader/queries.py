@@ -80,6 +80,8 @@ def _role(parent: ast.AST, child: ast.AST, role: str) -> str:
     match parent:
         case ast.Subscript() if child is parent.slice:
             return "keys"
+        case ast.Subscript(value=ast.List(elts=names)) if len(names) > 1 and all(map(_is_word, names)):
+            return ""  # A table of names, such as the weekdays, from which the data picks one.
         case ast.Compare():
             # Nearly any figure differs from the data, and two constants say nothing of it.
             reads = any(isinstance(node, ast.Name) for node in ast.walk(parent))
@@ -101,6 +103,10 @@ def _role(parent: ast.AST, child: ast.AST, role: str) -> str:
         case ast.BinOp(op=ast.Mult() | ast.Div() | ast.FloorDiv() | ast.Pow() | ast.Mod()) if role == "terms":
             return "factors" if isinstance(child, ast.Constant) else role
     return role
+
+
+def _is_word(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and str(node.value).isalpha()
 
 
 class _NoteReads(ast.NodeTransformer):

@@ -258,3 +258,11 @@ def test_check_reads_a_reply_once_even_inside_an_event_loop(server):
     server.script(Reply(stop="refusal"))
     with pytest.raises(UserError, match="not graded"):
         explain_eval.check("Speicher: 9,00 Euro.", BILL, reader=READER)
+
+
+def test_score_says_when_the_readers_queries_do_not_run(server, home):
+    claim = {"quote": "310", "query": "310 dollars for Compute.", "comparison": "=", "value": "310 dollars"}
+    server.respond = lambda call: Reply(json.dumps({"claims": [claim]}))
+    log = write_log(home.parent / "log.jsonl", ["Compute cost 310."])
+    scored = cli("score", log, "--reader", READER, "--yes", cwd=home.parent)
+    assert "1 of its 1 claims could not be checked" in scored.stderr

@@ -59,6 +59,7 @@ def claim(query, comparison="=", value="5"):
         ("data['shops'][0]['opened']", "=", "8:00", "04:08"),
         ("data['shops'][0]['opened']", "<", "2020-01-01", "2019-03-01"),
         ("datetime.fromisoformat(data['shops'][0]['opened']).strftime('%A')", "=", "Monday", "Friday"),
+        ("['shut', 'trading'][data['open']]", "=", "trading", "shut"),
         ("data['till']", "=", "8GB RAM", "16GB RAM"),
         ("data['till']", "=", "606", "600"),
         ("data['open']", "=", "true", "false"),
