@@ -8,7 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from explain_eval.asserting import assert_truthful as assert_truthful
     from explain_eval.checking import check as check
+    from explain_eval.connecting import connect as connect
     from explain_eval.errors import UserError as UserError
     from explain_eval.evaluating import evaluate as evaluate
     from explain_eval.pipeline.definitions import build_defs as build_defs
@@ -18,12 +20,12 @@ if TYPE_CHECKING:
     from explain_eval.scoring.suite import Finding as Finding
     from explain_eval.scoring.suite import Suite as Suite
     from explain_eval.scoring.verdicts import Verdict as Verdict
-    from explain_eval.warehouse.views import connect as connect
 
 _MODULES = {
+    "assert_truthful": "asserting",
     "build_defs": "pipeline.definitions",
     "check": "checking",
-    "connect": "warehouse.views",
+    "connect": "connecting",
     "evaluate": "evaluating",
     "Fault": "scoring.suite",
     "Finding": "scoring.suite",

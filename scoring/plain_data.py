@@ -28,10 +28,19 @@ def plain_data(value: Any, place: str = "data", depth: int = 0) -> Any:
     if kind is list:
         return [plain_data(item, f"{place}.{at}", depth + 1) for at, item in enumerate(value)]
     if isinstance(value, Mapping):
-        return {
-            _key(key, place): plain_data(item, f"{place}.{key}", depth + 1) for key, item in value.items()
-        }
+        named = _named(value.items(), place)
+        return {name: plain_data(item, f"{place}.{name}", depth + 1) for name, item in named.items()}
     return plain_data(_simpler(value, place), place, depth + 1)
+
+
+def _named(items: Iterable[tuple[Any, Any]], place: str) -> dict[str, Any]:
+    named = {}
+    for key, item in items:
+        name = key if type(key) is str else _key(key, place)
+        if name in named:
+            raise UserError(f"{place:.80}: two values are named {name!r:.80}; give each a name of its own.")
+        named[name] = item
+    return named
 
 
 def _key(key: Any, place: str) -> str:
@@ -40,11 +49,15 @@ def _key(key: Any, place: str) -> str:
 
 
 def _simpler(value: Any, place: str) -> Any:
+    if isinstance(value, type):
+        raise _unknown_kind("class", place)
     library = type(value).__module__.partition(".")[0]
     if library == "pandas" and type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, enum.Enum):
         return value.value
+    if isinstance(value, int) or (isinstance(value, Decimal) and value.as_tuple().exponent == 0):
+        return int(value)
     if isinstance(value, Decimal | Fraction | float):
         return float(value)
     if isinstance(value, dt.datetime) and value.time() == dt.time() and not value.tzinfo:
@@ -55,26 +68,48 @@ def _simpler(value: Any, place: str) -> Any:
         return f"{value.total_seconds():.15g} seconds"
     if isinstance(value, str | UUID | PurePath):
         return "".join(str(value))
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if library == "numpy":
         return _from_numpy(value)
-    if hasattr(value, "reset_index") and hasattr(value, "columns"):
-        # Labels in the index name the rows. Bare row numbers are not data.
-        numbered = value.index.names == [None] and value.index.dtype.kind == "i"
-        return value.reset_index(drop=numbered, allow_duplicates=True).to_dict("records")
-    # pydantic, named tuples, Polars, Arrow, and a pandas Series.
+    if hasattr(value, "reset_index"):
+        return _from_frame(value, place) if value.ndim == 2 else _from_series(value, place)
+    # pydantic, named tuples, Polars and Arrow.
     for method in ("model_dump", "_asdict", "to_dicts", "to_pylist", "to_dict"):
         if hasattr(value, method):
             return getattr(value, method)()
     if library == "pandas" and not isinstance(value, Iterable):
         return str(value)  # A period or an interval.
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)  # Their own order differs from one process to the next.
     if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
         return list(value)
-    raise UserError(
-        f"{place:.80}: a {type(value).__name__} cannot be checked against; give a number, text, a date, "
+    raise _unknown_kind(type(value).__name__, place)
+
+
+def _unknown_kind(kind: str, place: str) -> UserError:
+    return UserError(
+        f"{place:.80}: a {kind} cannot be checked against; give a number, text, a date, "
         "a list, a dict, a dataclass, a pydantic model or a DataFrame."
     )
+
+
+def _from_frame(frame: Any, place: str) -> list[dict[str, Any]]:
+    frame = frame.reset_index(drop=_is_numbered(frame), allow_duplicates=True)
+    columns = _named(((name, column.array) for name, column in frame.items()), place)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _from_series(series: Any, place: str) -> Any:
+    values = list(series.array)
+    counted = _is_numbered(series) and list(series.index) == list(range(len(values)))
+    labelled = values if counted else _named(zip(series.index, values, strict=True), place)
+    return {series.name: labelled} if isinstance(series.name, str) else labelled
+
+
+def _is_numbered(table: Any) -> bool:
+    """Labels in the index name the rows. Bare row numbers are not data."""
+    return bool(table.index.names == [None] and table.index.dtype.kind == "i")
 
 
 def _from_numpy(value: Any) -> Any:
@@ -82,6 +117,10 @@ def _from_numpy(value: Any) -> Any:
         return list(value)
     if value.dtype.names:
         return {name: value[name] for name in value.dtype.names}
+    if getattr(value, "mask", False):
+        return None
+    if value.dtype in ("M8[Y]", "M8[M]"):
+        return str(value)
     if value.dtype.kind in "mM":
         return value.astype(f"{value.dtype.kind}8[us]").item()
     # The shortest digits that give a float32 back are the ones that its owner sees.
