@@ -71,6 +71,8 @@ class Connection:
         # Left to the library, the environment would be read for each call, and logins taken from .netrc.
         proxies = {} if proxy_bypass(address.netloc) else getproxies()
         proxy = proxies.get(address.scheme) or proxies.get("all")
+        if proxy and proxy.lower().startswith("socks"):
+            raise ValueError("SOCKS is not supported, only an HTTP proxy")
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 limit=self._limits.concurrency,

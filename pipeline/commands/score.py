@@ -77,8 +77,8 @@ def score(
                 listed.update(claim.status == "unchecked" for claim in result.verdict.claims if claim.query)
     if listed[True] > listed[False]:
         note(
-            f"The reader is too weak: {listed[True]:,} of its {listed.total():,} claims could not be checked, "
-            "so these verdicts are mostly the offline reader's. Choose a stronger one."
+            f"The reader is too weak: {listed[True]:,} of its {listed.total():,} claims could not be "
+            "checked, so these verdicts are mostly the offline reader's. Choose a stronger one."
         )
     left = {"Lines not scored": bad, "Not graded, for want of a reading": unread}
     note(f"{passed:,} of {scored:,} replies passed." + "".join(f" {k}: {n:,}." for k, n in left.items() if n))

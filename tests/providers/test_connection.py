@@ -118,6 +118,14 @@ def test_the_proxy_variables_apply(ask_one_sdk, server, monkeypatch, bypass):
     assert (len(proxy.calls), len(server.calls)) == ((0, 1) if bypass else (1, 0))
 
 
+def test_a_socks_proxy_is_refused_and_not_spoken_to_as_http(asker_for, server, monkeypatch):
+    with Loopback() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.replace("http", "socks5"))
+        monkeypatch.setenv("no_proxy", "")
+        assert "SOCKS is not supported" in asker_for("openai")(1).message
+    assert (proxy.requests, server.calls) == ([], [])
+
+
 def test_a_proxy_that_tunnels_https_is_not_shown_the_key(asker_for, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("http", "https"))
     with Loopback() as proxy:
