@@ -28,6 +28,9 @@ _USUAL = {
     "suite": ("suite",),
 }
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_GROUPED = re.compile(
+    r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[,.'\s])\d{3}((?P=mark)\d{3})*)(?!(?P=mark))[.,](?P<part>\d+)"
+)
 _ABSENT: Any = object()
 
 
@@ -192,8 +195,18 @@ def typed_cell(cell: Any, record: Record) -> Any:
     text = cell.strip()
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
+    if record.separator == ";" and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
+        return text  # The point may mark thousands.
+    if record.separator:
+        text = _without_grouping(text.replace("\N{MINUS SIGN}", "-"))
     if record.separator == ";" and re.fullmatch(r"-?(0|[1-9]\d*),\d+", text):
         text = text.replace(",", ".")
     if record.separator and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d\d?)?", text, re.ASCII):
         return nested_value(text)
-    return unpacked(text, must_parse=False)
+    return unpacked(cell.strip(), must_parse=False)
+
+
+def _without_grouping(text: str) -> str:
+    """Only a number with both kinds of mark shows which is the decimal one."""
+    found = _GROUPED.fullmatch(text)
+    return f"{found['whole'].replace(found['mark'], '')}.{found['part']}" if found else text

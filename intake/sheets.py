@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Protocol
 
 # How a footer begins: a summary, a credit or a count of rows.
 NOTE = (
-    r"(?i)^(#|©|(totals?|sum|average|mean|min|max|sources?|notes?|copyright|generated|exported|\d+ rows)\b)"
+    r"(?i)^(#|©|```|"
+    r"(totals?|sum|average|mean|min|max|sources?|notes?|copyright|generated|exported|\d+ rows)\b)"
 )
+_TOTALS = re.compile(r"(?i)totals?:?")
 
 
 class Row(NamedTuple):
@@ -56,7 +58,13 @@ class Sheet(Protocol):
 
 
 def is_footer(cells: Sequence[object]) -> bool:
-    return len(cells) > 1 and not any(cells[1:]) and re.match(NOTE, str(cells[0])) is not None
+    """A note by itself, or totals, which are blank under the columns that cannot be added up."""
+    if len(cells) < 2 or not re.match(NOTE, first := str(cells[0])):
+        return False
+    rest = [cell_text(cell) for cell in cells[1:]]
+    if _TOTALS.fullmatch(first.strip()) and "" in rest:
+        return not any(map(str.isalpha, "".join(rest)))
+    return not any(cells[1:])
 
 
 def cell_text(value: object) -> str:

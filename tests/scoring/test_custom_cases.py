@@ -23,6 +23,8 @@ FORMS = {
     "plain.csv": FRAME.to_csv(index=False),
     "excel.csv": "\ufeffOrders, March;;;;;\n" + FRAME.to_csv(index=False, sep=";", decimal=",") + "Total\n",
     "title.csv": "Orders, March\n\n" + FRAME.to_csv(index=False),
+    "totals.csv": FRAME.to_csv(index=False) + "Total,,,19.5,,\n",
+    "fenced.csv": f"```csv\n{FRAME.to_csv(index=False)}```\n",
     "log.csv": as_csv(NESTED),
     "typed.parquet": FRAME.to_parquet(),
     "sheet.xlsx": as_workbook({"Orders": [list(ROWS[0]), *(list(row.values()) for row in ROWS)]}),
@@ -37,6 +39,22 @@ def load(folder, **settings):
 def test_each_kind_of_file_gives_the_same_cases(name, tmp_path):
     save(tmp_path / name, FORMS[name])
     assert load(tmp_path, snapshots=name) == CASES
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("1,200.5", 1200.5),
+        ("-1.200.300,5", -1200300.5),
+        ("1\N{NO-BREAK SPACE}200,5", 1200.5),
+        ("\N{MINUS SIGN}2,5", -2.5),
+        ("1.200", "1.200"),
+        ("10.200.100.1", "10.200.100.1"),
+    ],
+)
+def test_a_cell_is_a_number_if_it_can_be_only_one(cell, value, tmp_path):
+    save(tmp_path / "t.csv", f"name;amount\nTotal;{cell}\n")
+    assert list(load(tmp_path, snapshots="t.csv").values()) == [{"name": "Total", "amount": value}]
 
 
 def test_a_query_reads_files_beside_the_settings_or_a_database(tmp_path):
