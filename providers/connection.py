@@ -9,7 +9,7 @@ from dataclasses import replace
 from http import HTTPStatus
 from io import BytesIO
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -29,6 +29,7 @@ _CONNECT_TIMEOUT_S = 10
 _IDLE_S = 4
 # The library wants a body of over this size as a stream.
 _LARGE_BODY_BYTES = 2**20
+_SOCKS_PORT = 1080
 _NOT_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 
 
@@ -49,6 +50,7 @@ class Connection:
         self.model = model
         self.scrub = Scrubber(secrets)
         self._limits = limits
+        self._not_sent: tuple[type[Exception], ...] = _NOT_SENT
         self._headers = {"user-agent": "explain-eval"} | {
             name.lower(): each for name, each in headers.items()
         }
@@ -71,15 +73,23 @@ class Connection:
         # Left to the library, the environment would be read for each call, and logins taken from .netrc.
         proxies = {} if proxy_bypass(address.netloc) else getproxies()
         proxy = proxies.get(address.scheme) or proxies.get("all")
-        if proxy and proxy.lower().startswith("socks"):
-            raise ValueError("SOCKS is not supported, only an HTTP proxy")
+        proxy = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        pool: dict[str, Any] = {
+            "limit": self._limits.concurrency,
+            "keepalive_timeout": _IDLE_S,
+            "ssl": httpx2.create_ssl_context() if address.scheme == "https" else True,
+        }
+        connector: aiohttp.TCPConnector
+        if proxy and urlsplit(proxy).scheme not in ("http", "https"):
+            from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
+
+            self._not_sent += (ProxyError, ProxyConnectionError, ProxyTimeoutError)
+            connector, proxy = _socks_connector(proxy, pool), None
+        else:
+            connector = aiohttp.TCPConnector(**pool)
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=self._limits.concurrency,
-                keepalive_timeout=_IDLE_S,
-                ssl=httpx2.create_ssl_context() if address.scheme == "https" else True,
-            ),
-            proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
+            connector=connector,
+            proxy=proxy,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
         )
@@ -108,7 +118,7 @@ class Connection:
             else:
                 answer = read_failure(response.status, parse_body(text))
                 answer = replace(answer, retry_after_s=retry_after_seconds(response.headers))
-        except _NOT_SENT as error:
+        except self._not_sent as error:
             # Nothing was sent, so an outage does not use up a cost cap.
             answer = Answer("network_error", detail=_describe(error), input_tokens=0, output_tokens=0)
         except TimeoutError:
@@ -117,6 +127,23 @@ class Connection:
             answer = Answer("network_error", detail=_describe(error))
         # Raised out here so that it is not chained to the client's exception, whose request holds the key.
         raise RequestFailed(self.scrub(answer))
+
+
+def _socks_connector(proxy: str, pool: Mapping[str, Any]) -> aiohttp.TCPConnector:
+    """The proxy looks up the server's name, as it does for the providers' SDKs."""
+    from aiohttp_socks import ProxyConnector
+
+    parts = urlsplit(proxy)
+    if parts.scheme not in ("socks5", "socks5h") or not parts.hostname:
+        raise ValueError("a proxy's address must be of the kind http, https, socks5 or socks5h")
+    return ProxyConnector(
+        parts.hostname,
+        parts.port or _SOCKS_PORT,
+        username=unquote(parts.username or ""),
+        password=unquote(parts.password or ""),
+        rdns=True,
+        **pool,
+    )
 
 
 async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> str | None:

@@ -1,8 +1,10 @@
 """Where keys go, and where they must not."""
 
 import importlib
+import socketserver
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -118,12 +120,40 @@ def test_the_proxy_variables_apply(ask_one_sdk, server, monkeypatch, bypass):
     assert (len(proxy.calls), len(server.calls)) == ((0, 1) if bypass else (1, 0))
 
 
-def test_a_socks_proxy_is_refused_and_not_spoken_to_as_http(asker_for, server, monkeypatch):
-    with Loopback() as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url.replace("http", "socks5"))
-        monkeypatch.setenv("no_proxy", "")
-        assert "SOCKS is not supported" in asker_for("openai")(1).message
-    assert (proxy.requests, server.calls) == ([], [])
+class Socks(socketserver.StreamRequestHandler):
+    """Takes a login and a name, and then answers as the loopback server that it was given."""
+
+    rbufsize = 0
+
+    def handle(self):
+        read, write = self.rfile.read, self.wfile.write
+        read(read(2)[1])
+        write(b"\x05\x02")
+        login = read(read(2)[1]), read(read(1)[0])
+        write(b"\x01\x00")
+        self.server.asked.append((*login, read(read(5)[4])))
+        read(2)
+        write(b"\x05\x00\x00\x01" + bytes(6))
+        self.server.behind.finish_request(self.request, self.client_address)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks4", "ftp"])
+def test_a_socks_proxy_is_used_and_an_unknown_kind_is_never_bypassed(asker_for, server, monkeypatch, scheme):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://localhost:{server.server_port}/v1")
+    for name in ("http_proxy", "no_proxy"):
+        monkeypatch.setenv(name, "")
+    with Loopback() as behind, socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        proxy.asked, proxy.behind = [], behind
+        monkeypatch.setenv("all_proxy", f"{scheme}://me:p%40ss@127.0.0.1:{proxy.server_address[1]}")
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        ask = asker_for("openai")
+        stop = ask(1)
+        proxy.shutdown()
+    assert not server.requests
+    if scheme.startswith("socks5"):
+        assert (ask.outcomes, proxy.asked) == (["ok"], [(b"me", b"p@ss", b"localhost")])
+    else:
+        assert "socks5" in stop.message and "p%40ss" not in stop.message and not proxy.asked
 
 
 def test_a_proxy_that_tunnels_https_is_not_shown_the_key(asker_for, server, monkeypatch):
