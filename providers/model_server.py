@@ -7,7 +7,7 @@ import httpx2
 
 from explain_eval.providers.attempts import Answer
 from explain_eval.providers.connection import Connection, RequestFailed, parse_body
-from explain_eval.providers.context_window import ContextWindow
+from explain_eval.providers.context_window import ContextWindow, is_ollama, stated_window
 from explain_eval.providers.models import Model, require_key
 from explain_eval.providers.responses import read_response
 from explain_eval.providers.settings import Limits
@@ -34,9 +34,19 @@ class ModelServer(Connection):
         except RequestFailed as failed:
             return failed.answer
         response = parse_body(text)
-        return self.scrub(
-            self._window.unless_cut(read_response(self.model.provider, response), body, response)
-        )
+        answer = read_response(self.model.provider, response)
+        judged = self._window.unless_cut(answer, body, response)
+        if judged is not answer and is_ollama(response):
+            judged = self._window.unless_cut(answer, body, response, await self._ollamas_window())
+        return self.scrub(judged)
+
+    async def _ollamas_window(self) -> int | None:
+        """A count can be a usual window's size by chance, so a suspected cut is checked with the server."""
+        try:
+            listing = await self.send("GET", self.model.address.removesuffix("/v1") + "/api/ps")
+        except RequestFailed:
+            return None
+        return stated_window(listing, self.model.model_id)
 
 
 def _headers(model: Model, key: str | None) -> dict[str, str]:

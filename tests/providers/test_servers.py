@@ -145,6 +145,24 @@ def test_a_reply_to_a_cut_prompt_is_not_graded(ask_one_sdk, server, figures, cou
     assert [(each.outcome, each.answered) for each in ask_one_sdk.attempts] == [(outcome, outcome == "ok")]
 
 
+@pytest.mark.parametrize(
+    ("window", "counted", "outcome"),
+    [(8192, 4096, "ok"), (32768, 2050, "prompt_cut"), (4096, 4096, "prompt_cut"), (4096, 2050, "prompt_cut")],
+)
+def test_ollama_is_asked_for_its_window_before_a_reply_is_left_ungraded(
+    ask_one_sdk, server, window, counted, outcome
+):
+    marked = {"system_fingerprint": "fp_ollama"}
+    server.respond = lambda call: Reply(body=Reply(input_tokens=counted).wire_body(call) | marked)
+    loaded = Reply(
+        body={"models": [{"name": f"{ask_one_sdk.model.model_id}:latest", "context_length": window}]}
+    )
+    server.intercept = lambda method, path, reply: loaded if path == "/api/ps" else reply
+    request = build_request(ask_one_sdk.model, "Explain.", json.dumps([42] * 1500), None, RequestSettings())
+    ask_one_sdk([Job("long", 1, request)])
+    assert ask_one_sdk.outcomes == [outcome]
+
+
 def test_a_guessed_count_that_is_a_windows_size_by_chance_is_no_cut(ask_one_sdk, server):
     server.respond = lambda call: Reply(input_tokens=len(call.user) // 4)
     requests = [
