@@ -13,8 +13,8 @@ from explain_eval.intake.limits import MAX_ROW_CHARACTERS
 from explain_eval.intake.sheets import BadRow
 from explain_eval.intake.table_format import TableFormat
 
-# A value, the line on which it starts, and whether it is that line alone.
-Value = tuple[int, Any, bool]
+# A value, the line on which it starts, and that line's text if it is that line alone.
+Value = tuple[int, Any, str]
 
 _CHUNK_CHARACTERS = 1 << 18
 _OPENING_LINES = 4
@@ -61,7 +61,7 @@ def _by_line(start: str, file: IO[str], source: str, fmt: TableFormat) -> Iterat
         # Files that were joined keep their byte-order marks, and lines cut from an array their commas.
         elif line := line.strip(" \t\n\ufeff,"):
             try:
-                yield number, parse_json(line), True
+                yield number, parse_json(line), line
             except ValueError as error:
                 yield BadRow(source, number, _not_json(error))
 
@@ -92,7 +92,7 @@ class _Spread:
                 self._skip_to(opening or "\n{")
                 continue
             problem = undecoded(self.text[self.at : end], self.fmt)
-            yield BadRow(self.source, line, problem) if problem else (line, value, False)
+            yield BadRow(self.source, line, problem) if problem else (line, value, "")
             self._move(end)
 
     def _decode(self) -> tuple[Any, int]:

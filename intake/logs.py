@@ -1,11 +1,13 @@
 """Logged replies: which field of a row is the snapshot, which the reply, and which the rest."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from explain_eval.intake.header import Header
 from explain_eval.intake.log_format import LogFormat
@@ -31,6 +33,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _GROUPED = re.compile(
     r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[,.'\s])\d{3}((?P=mark)\d{3})*)(?!(?P=mark))[.,](?P<part>\d+)"
 )
+_LONG_INTEGER = re.compile(r"[^\d.]\d{19}")
 _ABSENT: Any = object()
 
 
@@ -62,6 +65,18 @@ class LoggedReply:
         value = _field(self.record, name)
         value = value.strip() if isinstance(value, str) else value
         return None if value is _ABSENT or value == "" or value != value else value
+
+    def as_written(self, role: Literal["snapshot", "reply"]) -> Any:
+        """That value with every digit of its integers. The quick reader rounds those of over 64 bits."""
+        value, record = getattr(self, role), self.record
+        if isinstance(value, dict | list):
+            with suppress(ValueError, RecursionError):
+                cell = _field(record, self.columns[role])
+                if isinstance(cell, str):
+                    return json.loads(cell) if _LONG_INTEGER.search(cell) else value
+                if _LONG_INTEGER.search(record.text):
+                    return _field(record._replace(fields=json.loads(record.text)), self.columns[role])
+        return value
 
     def bad(self, problem: str) -> BadRow:
         return BadRow(self.record.source, self.line, problem)

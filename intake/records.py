@@ -27,7 +27,10 @@ _SNIFFED_BYTES = 4096
 
 
 class Record(NamedTuple):
-    """`separator` is that of a CSV, whose fields are all text. `in_table` is False for JSON."""
+    """`separator` is that of a CSV, whose fields are all text. `in_table` is False for JSON.
+
+    `text` is the line that a row of JSON Lines was read from.
+    """
 
     source: str
     line: int
@@ -35,6 +38,7 @@ class Record(NamedTuple):
     in_table: bool = False
     separator: str | None = None
     has_own_line: bool = False
+    text: str = ""
 
 
 def read_records(
@@ -122,7 +126,7 @@ def _json_records(content: Content, fmt: TableFormat) -> Iterator[Record | BadRo
             if isinstance(item, BadRow):
                 yield item
             elif isinstance(item[1], dict):
-                yield Record(content.source, item[0], item[1], has_own_line=item[2])
+                yield Record(content.source, item[0], item[1], has_own_line=bool(item[2]), text=item[2])
             else:
                 yield BadRow(content.source, item[0], "not a JSON object; write each row as {...}")
 

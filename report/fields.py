@@ -1,5 +1,6 @@
 """A reply as the page shows it: a list of fields, each with its text, claims and findings."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,8 +21,11 @@ def shown_reply(reply: Row, *, has_schema: bool) -> dict[str, Any]:
     faulty = {finding["field"] for finding in reply.findings}
     # A log may hold objects even where its suite has no schema.
     is_object = reply.outcome == "ok" and (has_schema or any([*claims, *faulty]))
-    parsed = parse_reply(reply.raw, {}).reply if is_object else None
-    leaves = [((), reply.raw)] if parsed is None else list(_leaves(parsed))
+    if is_object and parse_reply(reply.raw, {}).reply is not None:
+        # Read as a number, an integer of over 64 bits would be rounded.
+        leaves = list(_leaves(json.loads(reply.raw, parse_int=orjson.Fragment)))
+    else:
+        leaves = [((), reply.raw)]
     fields = [
         {
             "path": path,

@@ -135,7 +135,7 @@ def _good_rows(
 
 def _staged_row(logged: LoggedReply, suite: str, fmt: LogFormat) -> Row:
     details = read_details(logged, fmt)
-    snapshot, reply = _json(logged.snapshot), _json(logged.reply)
+    snapshot, reply = _json(logged.as_written("snapshot")), _json(logged.as_written("reply"))
     case_id = snapshot_id(orjson.loads(snapshot))
     own_id = None if logged.id is None else _encodable(str(logged.id))
     content = orjson.dumps([suite, details.model, own_id, case_id, _reply_key(orjson.loads(reply))])
@@ -171,7 +171,7 @@ def _json(value: object) -> bytes:
         try:
             # Half an emoji, as a reply that was cut short may end in, or a number of over 64 bits.
             text = _encodable(json.dumps(value, ensure_ascii=False))
-            return orjson.dumps(json.loads(text, parse_int=orjson.loads))
+            return orjson.dumps(json.loads(text, parse_int=orjson.Fragment))
         except (ValueError, orjson.JSONEncodeError, RecursionError):
             raise ValueError(
                 "it is nested over 254 levels deep, or is not JSON; flatten or mend it"

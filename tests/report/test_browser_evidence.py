@@ -90,11 +90,11 @@ def test_any_json_is_shown_as_it_was_written(page, show, snapshot, cells):
 
 
 def test_fields_keep_their_names_order_digits_and_direction(page, show):
-    reply = {"2025": "It rose \u202eby 12 to 345.", "2024": 1234567890123456811, "notes": ["a"]}
+    reply = {"2025": "It rose \u202eby 12 to 345.", "2024": 1234567890123456789012345, "notes": ["a"]}
     show(json.dumps(reply), [("2025", "12", "supported"), ("2025", "345", "supported")], schema=OBJECT)
     expect(page.locator(".field h3")).to_have_text(["2025", "2024", "1"])
     expect(page.locator(".field .text")).to_have_text(
-        ["It rose \ufffdby 12 to 345.", "1234567890123456811", "a"]
+        ["It rose \ufffdby 12 to 345.", "1234567890123456789012345", "a"]
     )
     first, second = (claim.bounding_box()["x"] for claim in page.locator(".text .claim").all())
     assert first < second
