@@ -4,16 +4,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from explain_eval.assets import runs
 from explain_eval.assets.readings import Reader, reader_columns
+from explain_eval.assets.runs import Run as Planned
+from explain_eval.assets.runs import stored_runs
 from explain_eval.errors import UserError
 from explain_eval.pipeline.gate import Gate, Ruling
-from explain_eval.warehouse.baselines import SAVE_AGAIN, Pin, SavedRun, accepted_runs, closest, read_baseline
-from explain_eval.warehouse.choosing import Run, comparable, different_readers, not_comparable, require_known
+from explain_eval.warehouse.baselines import (
+    SAVE_AGAIN,
+    Pin,
+    SavedRun,
+    accepted_runs,
+    closest,
+    read_baseline,
+    read_pins,
+)
+from explain_eval.warehouse.choosing import (
+    Run,
+    comparable,
+    different_readers,
+    not_comparable,
+    read_runs,
+    require_known,
+)
 from explain_eval.warehouse.comparing import Result, Tally, Verdicts
 from explain_eval.warehouse.store import Store
 from explain_eval.warehouse.tables.logs import LOG_SET
 from explain_eval.warehouse.tables.results import BASELINE_PINS, RULES
+from explain_eval.warehouse.views import snapshot
 
 
 @dataclass(frozen=True)
@@ -72,6 +89,19 @@ class Referee:
             rulings.append(self.gate.on_drop(run.run_id, name, test))
         return rulings
 
+    def require_accepted_on_set(self, planned: Planned) -> None:
+        """A model that is held to itself needs an accepted run on the set. A rejected one will not do."""
+        own = [run for run in self.runs if (run.suite, run.model) == (planned.suite, planned.model)]
+        accepted = accepted_runs(self.verdicts, own, self.pins, self._passes).runs
+        if accepted and not any(run.set_hash == planned.set_hash or run.imported for run in accepted):
+            rejected = [run.run_id for run in own if run.set_hash == planned.set_hash and run.complete]
+            raise UserError(
+                f"--baseline {planned.model} has no accepted run on this {planned.suite} set. Add "
+                f"--across-prompts to pair the cases that it shares with {accepted[-1].run_id}"
+                + "".join(f", or accept a run with `explain-eval baseline {each}`" for each in rejected[:1])
+                + "."
+            )
+
     def _of_model(self, model: str, newest: Run, alone: bool) -> Run:
         """A model's last accepted run. If it is `alone` in the gate, that means one other than `newest`."""
         own = [run for run in self.runs if (run.suite, run.model) == (newest.suite, model)]
@@ -81,9 +111,13 @@ class Referee:
         others = [run for run in own if not (alone and run == newest)]
         if not others:
             raise _no_baseline(model, newest.suite)
-        accepted = accepted_runs(self.verdicts, own, self.pins, self._passes)
+        accepted, anchors = accepted_runs(self.verdicts, own, self.pins, self._passes)
         options = [run for run in accepted if run in others]
         found = closest(self.verdicts, newest, options)
+        if found and newest in own and newest.complete and newest not in accepted:
+            anchor = closest(self.verdicts, newest, anchors)
+            if anchor and comparable(anchor, newest, self.across_prompts) and self._passes(newest, found):
+                return anchor
         if not alone and not (found and comparable(found, newest, self.across_prompts)):
             # Another model is held to this one as it is on their set, whatever became of its own past.
             on_set = [run for run in others if run.set_hash == newest.set_hash]
@@ -114,11 +148,17 @@ def _incomplete(run: Run, baseline: Run | None) -> str | None:
     if not run.complete and run.mistyped:
         return f"the provider knows no model {run.model}; mend its id, or name the models to gate"
     if not run.complete:
-        return "it has replies not yet graded; continue with `explain-eval run`"
-    if baseline and not baseline.complete:
-        # A run that an earlier version of the model began can never be finished.
+        if not (run.latest or run.imported):
+            return f"it has replies not graded, and a later run has replaced it; gate {run.model} instead"
         return (
-            f"its baseline {baseline.run_id} has replies not graded; finish that run, or accept this one "
+            "it has replies not yet graded; `explain-eval run` continues it, "
+            "or begins a new run if the model or application has changed since"
+        )
+    if baseline and not baseline.complete:
+        # Only a model's newest run on a set can be continued.
+        advice = "; finish that run, or" if baseline.latest else " and a later run has replaced it;"
+        return (
+            f"its baseline {baseline.run_id} has replies not graded{advice} accept this one "
             f"with `explain-eval baseline {run.run_id}` and give --baseline {run.model}"
         )
     return None
@@ -127,13 +167,13 @@ def _incomplete(run: Run, baseline: Run | None) -> str | None:
 def require_baseline(
     store: Store,
     gate: Gate,
-    planned: Sequence[runs.Run],
+    planned: Sequence[Planned],
     across_prompts: bool,
     readers: Mapping[str, Reader | None],
 ) -> None:
     """A --baseline that cannot serve for the `planned` runs must show before the bill does."""
     name, suites = str(gate.baseline), {run.suite for run in planned}
-    known = [*runs.stored_runs(store, origin=["manual", "reference", "log"]), *planned]
+    known = [*stored_runs(store, origin=["manual", "reference", "log"]), *planned]
     named = [run for run in known if name in (run.run_id, run.model)]
     pinned = store.read(BASELINE_PINS)["run_id"].to_pylist()
     for suite in sorted(suites & {run.suite for run in named if run.run_id == name} or suites):
@@ -170,6 +210,10 @@ def require_baseline(
                 f"--baseline {name} has no other run on this {suite} set. Add --across-prompts to pair the "
                 "cases that it shares with an earlier set."
             )
+        if not across_prompts and [run.model for run in own] == [name]:
+            with snapshot(store.home, small_rows=True) as connection:
+                history = Verdicts(connection), read_runs(connection), read_pins(connection)
+                Referee(gate, *history, across_prompts).require_accepted_on_set(own[0])
 
 
 def _saved_run(path: Path, suite: str, reader: str) -> SavedRun:

@@ -4,7 +4,7 @@ import datetime as dt
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -28,26 +28,43 @@ def read_pins(connection: "DuckDBPyConnection") -> list[Pin]:
     return connection.execute("SELECT run_id, pinned_at FROM baseline_pins ORDER BY pinned_at").fetchall()
 
 
-def accepted_runs(
-    verdicts: Verdicts, runs: Sequence[Run], pins: Sequence[Pin], passes: Callable[[Run, Run], bool]
-) -> list[Run]:
+class Accepted(NamedTuple):
     """Which of one model's runs on a suite may serve as its baseline, oldest first.
 
-    Its history is replayed, so a run that nobody gated at the time is judged too. A complete run is accepted
-    if it `passes` against the accepted run closest to it, or if none shares a case with it. A pinned run
-    takes the place of all those that it shares a case with.
+    The `anchors` among them are the standard that later runs must keep to, so that small drops cannot add
+    up. A run that is ahead by luck is none, or the standard would creep up until a steady model failed.
+    """
+
+    runs: list[Run]
+    anchors: list[Run]
+
+
+def accepted_runs(
+    verdicts: Verdicts, runs: Sequence[Run], pins: Sequence[Pin], passes: Callable[[Run, Run], bool]
+) -> Accepted:
+    """Replay a model's history, so that a run that nobody gated at the time is judged too.
+
+    A complete run is accepted if it `passes` against the closest accepted run and the closest anchor. It is
+    an anchor if it is significantly ahead of that one, or if most of its cases are new. A pinned run takes
+    the place of all those that it shares a case with.
     """
     by_id = {run.run_id: run for run in runs if run.complete}
     verdicts.load(*by_id)
     events = [(run.started_at, False, run.run_id) for run in by_id.values()]
     events += [(pinned_at, True, run_id) for run_id, pinned_at in pins if run_id in by_id]
-    accepted: list[Run] = []
+    accepted = Accepted([], [])
     for _, pinned, run_id in sorted(events):
         run = by_id[run_id]
         if pinned:
-            accepted = [*(other for other in accepted if not closest(verdicts, run, [other])), run]
-        elif (baseline := closest(verdicts, run, accepted)) is None or passes(run, baseline):
-            accepted.append(run)
+            for kept in accepted:
+                kept[:] = [*(other for other in kept if not closest(verdicts, run, [other])), run]
+            continue
+        last, anchor = (closest(verdicts, run, kept) for kept in accepted)
+        if all(passes(run, baseline) for baseline in {last, anchor} if baseline):
+            accepted.runs.append(run)
+            test = anchor and verdicts.difference(run_id, anchor.run_id)
+            if not test or test.ahead == "a" or 2 * test.cases < run.cases:
+                accepted.anchors.append(run)
     return accepted
 
 

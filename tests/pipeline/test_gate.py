@@ -115,6 +115,30 @@ def test_a_run_that_passes_becomes_the_baseline_and_one_under_the_threshold_does
     assert first in ruling(home, third, baseline="model", min_rate=0.8)[1]
 
 
+@pytest.mark.parametrize("new_prompts", [False, True])
+def test_small_drops_that_each_pass_do_not_add_up(home, new_prompts):
+    home.run("model", failing=range(12))
+    best, rulings = home.run("model"), []
+    for lost in (3, 6, 9, 9):
+        if new_prompts:
+            home.use_set(prompt=f"edit {len(rulings)}")
+        rulings.append(ruling(home, home.run("model", failing=range(lost)), new_prompts, baseline="model"))
+    assert [exit_code for exit_code, _ in rulings] == [0, 1, 1, 1]
+    assert best in rulings[1][1]
+
+
+def test_a_lucky_run_does_not_raise_the_standard_for_good(home):
+    for lost in (4, 0, 4):
+        home.run("model", failing=range(lost))
+    assert ruling(home, home.run("model", failing=range(7)), baseline="model")[0] == 0
+
+
+def test_nobody_is_told_to_continue_a_run_that_was_replaced(home):
+    replaced, newest = home.run("model", errors=[0]), home.run("model")
+    for reason in (ruling(home, replaced, min_rate=0.5)[1], ruling(home, newest, baseline=replaced)[1]):
+        assert "has replaced it" in reason and "continue" not in reason and "finish" not in reason
+
+
 def test_a_rejected_prompt_stays_rejected_and_can_be_taken_back(home):
     good = home.run("model")
     home.use_set(prompt="worse")
