@@ -72,6 +72,15 @@ def get_replies(
             return Stop("cannot_start", str(error))
 
 
+def collect_abandoned(store: Store, calls: Calls, limits: Limits) -> Stop | None:
+    """Record the ended batches of a series that is not being asked. Raises Timeout if it is."""
+    from explain_eval.providers.batches import collect_ended
+
+    with series_lock(store, calls.series_id).acquire(blocking=False), journal(store, calls.series_id) as log:
+        books = _Books(store, calls, limits, Budget(calls.series_id), log, lambda _: None, lambda _: None)
+        return collect_ended(calls.model, limits, books)
+
+
 def unanswered(store: Store, series_id: str, jobs: Sequence[Job]) -> list[Job]:
     """The jobs that the series has no reply to, each with the number of attempts that it has had."""
     columns = store.read(CALLS, ["case_id", "repeat", "request_hash", "answered"], series_id=series_id)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import dagster as dg
+from dagster._core.events import AssetMaterializationPlannedData  # It has no public name.
 
 from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.metadata import result_metadata
@@ -71,6 +72,8 @@ def record_models(
                 )
         except dg.Failure as error:
             errors.append(error)
+            if model != context.partition_key:
+                _note_attempt(context, model)
     own = results.pop(context.partition_key, None)
     for model, result in results.items():
         evaluation.versions.save(result)
@@ -82,6 +85,15 @@ def record_models(
     yield from _check_results(evaluation, problems())
     if errors:
         raise errors[0]
+
+
+def _note_attempt(context: dg.AssetExecutionContext, model: str) -> None:
+    """Dagster shows a partition as failed when a failed run planned it, and plans only the run's own."""
+    planned = AssetMaterializationPlannedData(context.asset_key, partition=model)
+    event = dg.DagsterEvent.build_asset_materialization_planned_event(
+        context.job_name, context.op_execution_context.get_step_execution_context().step.key, planned
+    )
+    context.instance.report_dagster_event(event, context.run.run_id)
 
 
 def _check_results(

@@ -22,6 +22,7 @@ def query_records(query: str, database: Path | None, folder: Path, source: str) 
         ]:
             raise UserError(f"{source} is not one SELECT; write one that gives a row for each case.")
         with duckdb.connect(database or ":memory:", database is not None, dict(config)) as connection:
+            connection.execute("SET enable_progress_bar = false")
             connection.execute("SET file_search_path = ?", [str(folder)])
             line = 0
             for batch in connection.sql(query).to_arrow_reader(_BATCH_ROWS):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from explain_eval.assets.abandoned_batches import settle_batches
 from explain_eval.assets.due import due, stale_sets
 from explain_eval.assets.evaluation import Evaluation, Progress
 from explain_eval.assets.launch import Launch
@@ -30,7 +31,7 @@ from explain_eval.scoring.baselines import BASELINES
 from explain_eval.scoring.sets import CaseSet
 from explain_eval.warehouse import views
 from explain_eval.warehouse.audit import seal_abandoned
-from explain_eval.warehouse.repair import require_whole
+from explain_eval.warehouse.repair import rebuild_mark, require_whole
 from explain_eval.warehouse.tables.calls import CALLS
 from explain_eval.warehouse.tables.sets import SETS
 
@@ -119,7 +120,7 @@ class MainJob:
         """Bring the home up to date. Bad input or a declined bill leaves its results as they were."""
         evaluation, store = self._evaluation, self._store
         evaluation.recover()
-        self._refresh_logs()
+        _refresh_logs(evaluation)
         confirm = confirm if self._paid else None
         # In a new home there are no results to protect, and Dagster builds every set before it spends.
         if confirm or gate.baseline or evaluation.settings.workers or len(store.read(SETS, ["suite"])):
@@ -153,15 +154,27 @@ class MainJob:
             materialize(evaluation, self._suites, asked, instance)
         for suite in self._suites:
             evaluation.remember_selection(suite)
+        if rebuild_mark(store).exists():
+            self._rebuild_other_suites(instance)
+            rebuild_mark(store).unlink(missing_ok=True)
 
-    def _refresh_logs(self) -> None:
-        evaluation = self._evaluation
-        for suite in self._suites:
-            if logged_case_count(self._store, suite):
-                from explain_eval.assets.logs.importing import Importer
+    def _rebuild_other_suites(self, instance: "DagsterInstance | None") -> None:
+        """A damaged file may have held rows of any suite. Each is built as it last was, for free."""
+        from explain_eval.pipeline.execution import materialize
 
-                say, count = evaluation.progress.say, evaluation.progress.count
-                Importer(self._store, evaluation.settings, suite, say, count).refresh()
+        evaluation, store = self._evaluation, self._store
+        for suite in sorted(set(store.read(SETS, ["suite"])[0].to_pylist()) - set(self._suites)):
+            try:
+                launch = Launch(suites=(suite,), keep_choices=True)
+                other = Evaluation(store.home, evaluation.settings, launch, evaluation.progress)
+                _refresh_logs(other)
+                if stored_runs(store, suite=suite):
+                    require_suite(other.settings, suite)
+                    materialize(other, [suite], (), instance)
+            except UserError as error:
+                evaluation.progress.say(f"The damaged results of {suite} could not be restored. {error}")
+        evaluation.versions.reload()
+        materialize(evaluation, self._suites, (), instance)
 
     def _read_sources(self) -> None:
         """A missing file is named before anything is built."""
@@ -213,7 +226,10 @@ class MainJob:
             from explain_eval.pipeline.executors import require_worker
 
             require_worker(workers, self._store.home)
-        return to_ask(begin_runs(evaluation, self._sets()))
+        begun = begin_runs(evaluation, self._sets())
+        if self._paid:
+            settle_batches(evaluation, resumed=[each.run.series_id for each in begun])
+        return to_ask(begun)
 
     def _remark(self) -> None:
         for suite, asset in (("dispatch", "prices"), ("search", "insertion_orders")):
@@ -238,3 +254,12 @@ class MainJob:
                     yield f"Last error of {run.model} on {run.suite}: {call['outcome']}: {call['error']}"
                     if self._evaluation.launch.again:
                         yield "To continue that run, repeat the command without --again."
+
+
+def _refresh_logs(evaluation: Evaluation) -> None:
+    for suite in evaluation.launch.suites:
+        if logged_case_count(evaluation.store, suite):
+            from explain_eval.assets.logs.importing import Importer
+
+            say, count = evaluation.progress.say, evaluation.progress.count
+            Importer(evaluation.store, evaluation.settings, suite, say, count).refresh()

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -11,7 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from explain_eval.errors import UserError
 from explain_eval.files import replacing
+from explain_eval.providers.models import Model
 from explain_eval.providers.requests import Job
+from explain_eval.providers.settings import Price
 
 NOTES = "batch-*.json"
 
@@ -26,17 +29,35 @@ class Item(NamedTuple):
 
 
 class PendingBatch(BaseModel, frozen=True):
-    """Saved before the batch is submitted, and again with its id. `token` marks the batch as ours."""
+    """Saved before the batch is submitted, and again with its id. `token` marks the batch as ours.
+
+    `model_id` and `price` are as they were then, since the settings may have moved on when it is collected.
+    """
 
     token: str
     submitted_at: datetime
     items: list[Item]
     batch_id: str | None = None
     columns: dict[str, str] = {}
+    model_id: str | None = None
+    price: Price | None = None
 
     @classmethod
-    def of(cls, items: list[Item], columns: Mapping[str, str]) -> Self:
-        return cls(token=uuid.uuid4().hex, submitted_at=datetime.now(UTC), items=items, columns=dict(columns))
+    def of(cls, items: list[Item], columns: Mapping[str, str], model: Model) -> Self:
+        return cls(
+            token=uuid.uuid4().hex,
+            submitted_at=datetime.now(UTC),
+            items=items,
+            columns=dict(columns),
+            model_id=model.model_id,
+            price=model.settings.price,
+        )
+
+    def as_asked(self, model: Model) -> Model:
+        if self.model_id is None:
+            return model
+        settings = model.settings.model_copy(update={"price": self.price})
+        return replace(model, model_id=self.model_id, settings=settings)
 
     def items_by_id(self) -> dict[str, Item]:
         """Case ids are free text, and a provider's item ids are not."""

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from explain_eval.providers.attempts import FATAL, TRANSIENT, Answer, Attempt, Stop
@@ -47,6 +48,12 @@ def collect_batches(
     return not_in(batching.submitted, jobs), stop
 
 
+def collect_ended(model: Model, limits: Limits, books: Books) -> Stop | None:
+    """Record the batches that have ended, and leave the others. Nobody is waiting for their replies."""
+    batching = _Batching(ModelServer(model, limits), limits, books, patient=False)
+    return batching.run(batching.resume(list(pending_batches(books.batch_folder))))
+
+
 def ask_in_batches(model: Model, jobs: Sequence[Job], limits: Limits, books: Books) -> Stop | None:
     """Submit as many of the jobs as the budget allows, and wait for them. Use `collect_batches` first."""
     if not jobs:
@@ -56,8 +63,13 @@ def ask_in_batches(model: Model, jobs: Sequence[Job], limits: Limits, books: Boo
     return batching.run(batching.start(jobs))
 
 
+class _NotEnded(Exception):
+    pass
+
+
 class _Batching:
-    def __init__(self, connection: Connection, limits: Limits, books: Books) -> None:
+    def __init__(self, connection: Connection, limits: Limits, books: Books, patient: bool = True) -> None:
+        self._patient = patient
         self._connection = connection
         self._model = connection.model
         self._api = BATCH_APIS[self._model.provider](connection)
@@ -81,13 +93,14 @@ class _Batching:
 
     async def resume(self, left: list[PendingBatch]) -> None:
         for pending in left:
-            batch_id = pending.batch_id or await self._find_lost(pending)
-            if batch_id is None:
-                pending.remove(self._books.batch_folder)
-                continue
-            self._note_submitted(pending, batch_id)
+            with suppress(_NotEnded):
+                if batch_id := pending.batch_id or await self._find_lost(pending):
+                    self._note_submitted(pending, batch_id)
+                else:
+                    pending.remove(self._books.batch_folder)
         for pending in list(self.submitted):
-            await self._collect(pending)
+            with suppress(_NotEnded):
+                await self._collect(pending)
 
     async def start(self, jobs: Sequence[Job]) -> None:
         """Submit everything and wait. If the account's queue is too short, send less, one batch at a time."""
@@ -146,7 +159,7 @@ class _Batching:
                 items.append(Item(*job.key, job.earlier_attempts + 1, worst_usd, dict(job.columns)))
             if not items:
                 return None
-            pending = PendingBatch.of(items, self._books.columns)
+            pending = PendingBatch.of(items, self._books.columns, self._model)
             pending.save(self._books.batch_folder)
         return pending
 
@@ -190,9 +203,14 @@ class _Batching:
     async def _wait_for_results(
         self, batch_id: str, pending: PendingBatch
     ) -> tuple[RemoteBatch, dict[str, Answer]]:
-        self._books.say(f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up.")
+        if self._patient:
+            self._books.say(
+                f"Waiting for batch {batch_id}. It is safe to stop: the same command picks it up."
+            )
         wait_s = _FIRST_POLL_S
         while not (remote := await self._read(lambda: self._api.look_up(batch_id))).ended:
+            if not self._patient:
+                raise _NotEnded
             await asyncio.sleep(wait_s)
             wait_s = min(wait_s * 1.5, _LONGEST_POLL_S)
         return remote, await self._read(lambda: self._api.results(remote, len(pending.items)))
@@ -212,7 +230,7 @@ class _Batching:
 
     def _record(self, pending: PendingBatch, answers: dict[str, Answer], missing: Answer) -> None:
         batch_id = str(pending.batch_id)
-        recorded = self._books.recorded(batch_id)
+        recorded, tariff = self._books.recorded(batch_id), Tariff(pending.as_asked(self._model), batch=True)
         for item_id, item in pending.items_by_id().items():
             answer = answers.get(item_id, missing)
             if answer.outcome in FATAL or answer.remedy:
@@ -228,7 +246,7 @@ class _Batching:
                         attempt=item.attempt,
                         started_at=pending.submitted_at,
                         latency_ms=None,
-                        cost_usd=self._tariff.billed_usd(answer),
+                        cost_usd=tariff.billed_usd(answer),
                         worst_cost_usd=item.worst_usd,
                         columns=pending.columns | item.columns,
                         batch_id=batch_id,
@@ -236,7 +254,8 @@ class _Batching:
                 )
 
     async def _read(self, request: Callable[[], Awaitable[_Result]]) -> _Result:
-        for failures in range(1, self._limits.retries + _EXTRA_READ_RETRIES + 1):
+        retries = self._limits.retries + _EXTRA_READ_RETRIES if self._patient else 0
+        for failures in range(1, retries + 1):
             try:
                 return await request()
             except RequestFailed as failed:

@@ -8,7 +8,7 @@ from explain_eval.errors import UserError
 from explain_eval.files import remove_abandoned_scratch
 from explain_eval.warehouse.manifest import Part
 from explain_eval.warehouse.store import Store, Write
-from explain_eval.warehouse.tables import dispatch, logs, results, reviews, search, sets
+from explain_eval.warehouse.tables import calls, dispatch, logs, results, reviews, search, sets
 
 # What a run computes again for nothing. Any other table holds what was asked, paid for or decided.
 DERIVED = {
@@ -21,6 +21,18 @@ DERIVED = {
         *(results.COMPARISONS, results.REFERENCE_HISTORY, results.CHECK_DOCS, reviews.CORRECTED_RATES),
         *(results.READER_TESTS, logs.LOG_HISTORY),
     )
+}
+# What tells rows apart. Scores are here since today's scorer may not understand an old run's cases.
+_SALVAGED = {
+    **dict.fromkeys((calls.CALLS, logs.LOGGED_REPLIES), ("call_id",)),
+    **dict.fromkeys((calls.RUNS, calls.RUN_REQUESTS, results.RUN_STATISTICS), ("run_id",)),
+    **dict.fromkeys((sets.SETS, sets.SET_CASES), ("suite", "set_hash")),
+    **dict.fromkeys((results.SCORES, results.FINDINGS), ("run_id", "call_id")),
+    calls.REQUESTS: ("request_hash",),
+    sets.CURRENT_SETS: ("suite",),
+    results.BASELINE_PINS: ("run_id", "pinned_at"),
+    results.ALERTS: ("run_id", "status"),
+    reviews.REVIEWS: ("review_id",),
 }
 _OWN_FOLDERS = ("tables", "tables/*/", "views", "batches", "dagster")
 _log = logging.getLogger(__name__)
@@ -49,9 +61,33 @@ def repair(store: Store, give_up_records: bool = False) -> list[Path]:
         for part in damaged:
             _log.warning("%s is missing or damaged, and has been dropped.", store.path(part))
         if damaged:
+            rebuild_mark(store).touch()
             store.drop(damaged, with_table=results.PROGRESS)
+            if any(part.table in (results.SCORES.name, results.FINDINGS.name) for part in damaged):
+                _forget_scores_of_logs(store)
             _forget_unfounded_statistics(store)
     return [store.path(part) for part in damaged]
+
+
+def salvage(store: Store) -> bool:
+    """Give a home that has lost its manifest a new one. Only on request, as a backup would be surer."""
+    if not store.has_lost_manifest():
+        return False
+    rebuild_mark(store).touch()
+    store.salvage(_SALVAGED)
+    _log.warning("The manifest has been worked out from the files. A file lost with it cannot be noticed.")
+    return True
+
+
+def rebuild_mark(store: Store) -> Path:
+    """This file is there from a repair until a run has computed again what every suite lost."""
+    return store.home / "rebuild-due"
+
+
+def _forget_scores_of_logs(store: Store) -> None:
+    """An import scores only the rows that have no score, so their scores and findings must go together."""
+    where = {"run_id": store.read(calls.RUNS, ["run_id"], set_hash=logs.LOG_SET)[0].to_pylist()}
+    store.commit(*(Write(table, table.of([]), where) for table in (results.SCORES, results.FINDINGS)))
 
 
 def _forget_unfounded_statistics(store: Store) -> None:

@@ -85,8 +85,8 @@ class Store:
         if manifest is None:
             state = "damaged" if self._manifest.exists() else "missing"
             raise UserError(
-                f"{self._manifest} is {state}, and it alone says which files hold the results. "
-                "Restore it from a backup, or use another --home."
+                f"{self._manifest} is {state}, and it says which files hold the results. "
+                "Restore it from a backup, or have `explain-eval repair` work it out from the files."
             )
         if manifest.format_version > FORMAT_VERSION:
             raise UserError(
@@ -187,6 +187,30 @@ class Store:
                 if path.name not in listed:
                     self._set_aside(path)
 
+    def has_lost_manifest(self) -> bool:
+        return self.exists() and not (_read_manifest(self._manifest) or _read_manifest(self._spare))
+
+    def salvage(self, keys: Mapping[Table, Sequence[str]]) -> None:
+        """Make a manifest from the files. Of the rows with one key, those of the newest file count.
+
+        Retired files cannot be told from live ones, so each table is written anew, and `recover` then sets
+        the old files aside. One that cannot be read is listed as it is, and so shows as damaged.
+        """
+        now = time.time()
+        manifest = Manifest(parts=[], committed_at=now)
+        with self.lock("store"):
+            for table, key in keys.items():
+                paths = [p for p in self.home.glob(f"tables/{table.name}/*.parquet") if p.name != EMPTY_FILE]
+                whole = sorted(filter(_column_names, paths), key=lambda path: -path.stat().st_mtime_ns)
+                manifest.parts += [
+                    Part(table=table.name, file=path.name, small=False, since=now)
+                    for path in paths
+                    if path not in whole
+                ]
+                if whole:
+                    manifest.parts.append(self._add(table, _newest_rows(whole, table, key)))
+            self._save_manifest(manifest)
+
     def _is_whole(self, part: Part) -> bool:
         path = self.path(part)
         if not _column_names(path):
@@ -273,6 +297,15 @@ def _batches(file: pq.ParquetFile, schema: pa.Schema) -> Iterator[pa.RecordBatch
     for batch in file.iter_batches(_BATCH_ROWS, columns=[name for name in schema.names if name in stored]):
         columns = [batch[f.name] if f.name in stored else pa.nulls(len(batch), f.type) for f in schema]
         yield pa.record_batch(columns, schema=schema)
+
+
+def _newest_rows(newest_first: Sequence[Path], table: Table, key: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    owners: dict[tuple[object, ...], Path] = {}
+    for path in newest_first:
+        with pq.ParquetFile(path) as file:
+            for batch in _batches(file, table.schema):
+                keys = zip(*batch.select(key).to_pydict().values(), strict=True)
+                yield batch.filter([owners.setdefault(each, path) is path for each in keys])
 
 
 def _matches(file: pq.ParquetFile, where: Mapping[str, str | Sequence[str]]) -> pa.Array | None:

@@ -67,6 +67,9 @@ DERIVED = (
 _LITTLE_MEMORY: dict[str, Any] = {"memory_limit": "200MB", "threads": 2}
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
+# It would be drawn on standard output, in the middle of a table or of JSON.
+_NO_PROGRESS_BAR = "SET enable_progress_bar = false"
+
 
 @dataclass(frozen=True)
 class View:
@@ -148,7 +151,8 @@ def _open(
 
 def _at_latest(connection: "DuckDBPyConnection", store: Store, variable: str) -> "DuckDBPyConnection":
     """Whatever this machine's clock says, a query must see what has been committed so far."""
-    return connection.execute(f"SET VARIABLE explain_eval_{variable} = '{store.manifest().committed_at!r}'")
+    moment = f"SET VARIABLE explain_eval_{variable} = '{store.manifest().committed_at!r}'"
+    return connection.execute(f"{_NO_PROGRESS_BAR}; {moment}")
 
 
 def _private_path(home: Path) -> Path:
@@ -179,6 +183,7 @@ def _build(path: Path, script: str, views: list[View]) -> None:
     import duckdb
 
     with duckdb.connect() as connection:
+        connection.execute(_NO_PROGRESS_BAR)
         # An older storage version, so that analysts' DuckDB 1.x clients can open the file.
         connection.execute(f"ATTACH {_quoted(path)} AS warehouse (STORAGE_VERSION 'v1.2.0'); USE warehouse")
         creations = "".join(f"CREATE VIEW {view.name} AS\n{view.query};\n" for view in views)

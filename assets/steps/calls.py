@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from explain_eval.assets.abandoned_batches import settle_batches
 from explain_eval.assets.budget import Budget
 from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.paid_calls import (
@@ -46,12 +47,21 @@ def ask(evaluation: Evaluation, cases: CaseSet, name: str) -> Built:
             if stop.reason not in CAPS:
                 raise UserError(stop.message)
     run = chosen.run
+    if chosen.model:
+        settle_batches(evaluation, resumed=_newest_series(evaluation))
     facts: dict[str, Fact] = {
         "run_id": run.run_id,
         "repeats": run.repeats,
         "missing_replies": missing_replies(store, run),
     }
     return Built(facts=facts, changed=asking)
+
+
+def _newest_series(evaluation: Evaluation) -> list[str]:
+    launch = evaluation.launch
+    names = [model_name(evaluation.settings, spec) for spec in launch.models]
+    runs = open_to(evaluation, stored_runs(evaluation.store, suite=launch.suites, model=names))
+    return list({(run.suite, run.model): run.series_id for run in runs}.values())
 
 
 def has_work(store: Store, chosen: ChosenRun) -> bool:

@@ -142,7 +142,7 @@ def _account(imported: "Imported", bad: int) -> Iterator[str]:
     counts = {
         "already here": imported.known,
         "of those given a time or tags": imported.relabelled,
-        "scored again, as the scorer or its readings have changed": imported.rescored,
+        "scored again, as their scores were out of date or missing": imported.rescored,
         "left out as bad" + f" (the first {_BAD_ROWS_SHOWN} are shown)" * (bad > _BAD_ROWS_SHOWN): bad,
     }
     others = "".join(f"; {number:,} {what}" for what, number in counts.items() if number)

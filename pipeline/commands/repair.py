@@ -19,7 +19,8 @@ def repair(
     from explain_eval.warehouse.store import Store
     from explain_eval.warehouse.views import connect
 
-    dropped = repairing.repair(Store(home), give_up_lost)
+    salvaged = repairing.salvage(Store(home))
+    dropped = repairing.repair(Store(home), give_up_lost) or salvaged
     connect(home).close()
     print(
         "Repeat your `explain-eval run` or `import` to fill the gaps." if dropped else "No table is damaged."

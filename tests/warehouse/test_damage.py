@@ -177,3 +177,15 @@ def test_an_older_manifest_put_back_hides_no_call(store):
     add_call(store)
     (store.home / "manifest.json").write_text(json.dumps(json.loads(older)))
     assert query(store.home, COUNT) == [(3,)]
+
+
+def test_a_slow_query_draws_no_progress_bar(store):
+    # DuckDB turns its bar on when the main module has no file, as under -c or in a forked process.
+    script = """
+import pathlib, sys
+from explain_eval.warehouse import views
+with views.snapshot(pathlib.Path(sys.argv[1])) as first, views.connect(pathlib.Path(sys.argv[1])) as second:
+    asked = "SELECT current_setting('enable_progress_bar')"
+    print([each.execute(asked).fetchone()[0] for each in (first, second)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, store.home]) == b"[False, False]\n"

@@ -105,6 +105,7 @@ def assert_the_record_is_whole(released, home):
         assert [row for row in now if "template" not in row] == paid, view
 
 
+@pytest.mark.slow
 def test_a_released_home_opens_with_everything_in_it(released, project):
     with connect(project / "results") as warehouse:
         for view, columns in released.columns.items():
@@ -116,6 +117,7 @@ def test_a_released_home_opens_with_everything_in_it(released, project):
     assert cli("report", cwd=project).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_read_only_released_home_is_read_and_left_alone(project, monkeypatch):
     home = project / "results"
     before = (home / "manifest.json").read_bytes()
@@ -124,6 +126,7 @@ def test_a_read_only_released_home_is_read_and_left_alone(project, monkeypatch):
     assert (home / "manifest.json").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_repeating_a_finished_command_in_a_released_home_calls_no_model(released, project):
     requests = len(released.server.requests)
     for command in (DRAWN, OWN):
@@ -131,3 +134,16 @@ def test_repeating_a_finished_command_in_a_released_home_calls_no_model(released
         assert done.returncode == 0, done.stderr
     assert len(released.server.requests) == requests
     assert_the_record_is_whole(released, project / "results")
+
+
+@pytest.mark.slow
+def test_a_released_home_that_lost_its_manifest_is_salvaged_whole(released, project):
+    home, requests = project / "results", len(released.server.requests)
+    (home / "manifest.json").unlink()
+    refused = cli(*DRAWN, cwd=project, env=released.server.env())
+    assert refused.returncode == 2 and "explain-eval repair" in refused.stderr
+    assert cli("repair", cwd=project).returncode == 0
+    assert_the_record_is_whole(released, home)
+    assert cli(*DRAWN, cwd=project, env=released.server.env()).returncode == 0
+    assert_the_record_is_whole(released, home)
+    assert len(released.server.requests) == requests

@@ -16,7 +16,9 @@ from explain_eval.errors import UserError
 from explain_eval.intake.log_format import LogFormat
 from explain_eval.intake.logs import read_log
 from explain_eval.scoring.text import text_suite
+from explain_eval.warehouse.repair import repair
 from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.results import FINDINGS
 from tests.running import cli, query
 
 RUNS = "SELECT model, cases, graded, passed, not_graded, stale FROM runs ORDER BY model"
@@ -211,3 +213,22 @@ def test_a_growing_log_gives_what_one_import_of_it_gives(home, seed):
 def test_the_public_replies_are_four_runs_of_150(shared_data, home):
     add(home, shared_data / "explanations.jsonl")
     assert query(home, "SELECT cases, graded FROM runs") == [(150, 150)] * 4
+
+
+@pytest.mark.slow
+def test_an_import_restores_lost_findings_and_does_not_blame_the_scorer(tmp_path, home):
+    add(home, [row(1, False), row(2)])
+    store = Store(home)
+    store.path(store.manifest().live(FINDINGS)[0]).unlink()
+    repair(store)
+    done = cli("import", "results.jsonl", "--suite", "seats", cwd=tmp_path)
+    assert "2 scored again" in done.stderr and "changed" not in done.stderr
+    assert query(home, "SELECT claimed FROM findings") == [("77",)]
+
+
+@pytest.mark.parametrize("write_snapshot", [dict, json.dumps])
+def test_an_integer_of_over_64_bits_keeps_its_digits(home, write_snapshot):
+    long = 10**24 + 7
+    add(home, [{"snapshot": write_snapshot({"order": long}), "reply": {"order": long}}])
+    stored = query(home, "SELECT snapshot, raw_reply FROM calls JOIN set_cases USING (case_id)")
+    assert stored == [(f'{{"order":{long}}}',) * 2]

@@ -9,6 +9,8 @@ import dagster as dg
 import pytest
 
 from explain_eval.pipeline.definitions import build_defs
+from explain_eval.warehouse.store import Store
+from explain_eval.warehouse.tables.results import FINDINGS
 from tests.loopback import Reply, error
 from tests.pipeline.spending.project import CASES, OUTPUT_TOKENS, reply_to
 
@@ -128,3 +130,43 @@ def test_a_function_is_gated_on_its_present_source(project):
         codes.append(project.command(command))
     assert codes == [0, 1, ERROR]
     assert "app.py, line 1" in project.printed
+
+
+def test_a_baseline_whose_runs_on_the_set_were_all_rejected_is_refused_before_spending(project, server):
+    command = "run --suite a --model openai:m --yes"
+    assert project.command(command) == 0
+    project.write_suite("a", "A worse prompt.")
+    server.respond = lambda call: reply_to(call, wrong=True)
+    assert project.command(f"{command} --baseline openai:m --across-prompts") == 1
+    assert project.command(f"{command} --baseline openai:m --again") == ERROR
+    assert "no accepted run" in project.printed and len(server.calls) == 2 * CASES
+
+
+@pytest.mark.parametrize("change", ["--model m --again", "--model m", "--model openai:other"])
+def test_an_abandoned_batch_joins_the_bill_at_its_own_price_and_holds_nothing_up(project, server, change):
+    project.configure(m=(0.25, "first", server))
+    server.hold_batches = True
+    process = project.start("run --suite a --model m --batch --yes")
+    server.wait_until(lambda: any(method == "GET" for method, _, _ in server.requests))
+    project.stop(signal.SIGKILL)
+    process.join()
+    project.configure(m=(1, "second" if change == "--model m" else "first", server))
+    assert project.command(f"run --suite a {change} --yes") == 0
+    assert "has not ended" in project.printed
+    server.hold_batches = False
+    assert project.command(f"run --suite a {change.removesuffix(' --again')} --yes") == 0
+    assert project.sql("SELECT graded, cost_usd FROM runs ORDER BY started_at")[0] == (CASES, CASES * 0.25)
+    assert len(server.calls) == 2 * CASES and not list(project.home.glob("batches/*"))
+
+
+def test_a_run_of_one_suite_restores_the_lost_findings_of_all(project, server):
+    server.respond = lambda call: reply_to(call, wrong=True)
+    (project.folder / "log.jsonl").write_text('{"snapshot": {"seats": 1000}, "reply": "There are 77 seats."}')
+    for command in ("run --suite a --suite b --model openai:m --yes", "import log.jsonl --suite logged"):
+        assert project.command(command) == 0
+    findings = "SELECT suite, count(*) FROM findings GROUP BY 1 ORDER BY 1"
+    before, store = project.sql(findings), Store(project.home)
+    assert [suite for suite, _ in before] == ["a", "b", "logged"]
+    store.path(store.manifest().live(FINDINGS)[0]).unlink()
+    assert project.command("run --suite a --model openai:m --yes") == 0
+    assert project.sql(findings) == before and len(server.calls) == 2 * CASES
