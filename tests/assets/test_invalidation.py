@@ -50,6 +50,7 @@ def test_touching_a_file_rebuilds_nothing(run, prices):
     assert run() == []
 
 
+@pytest.mark.slow
 def test_a_change_that_leaves_the_prices_the_same_stops_at_prices(run, prices):
     run()
     header, *rows = prices.read_text().splitlines()
@@ -82,6 +83,7 @@ def test_an_edited_day_marks_runs_stale_and_only_its_case_is_asked_again(run, as
     assert len(model_server.calls) == 8 + len(changed)
 
 
+@pytest.mark.slow
 def test_changing_back_finds_the_earlier_run_even_after_a_new_series(run, ask, tmp_path, model_server):
     prompt = tmp_path / "prompt.md"
     prompt.write_text("Explain the day.")
@@ -94,6 +96,7 @@ def test_changing_back_finds_the_earlier_run_even_after_a_new_series(run, ask, t
     assert ask("SELECT count(*), count(*) FILTER (stale) FROM runs") == [(3, 2)]
 
 
+@pytest.mark.slow
 def test_stale_runs_are_out_of_the_comparisons(run, ask):
     run(models=("template", *MODEL))
     assert ask("SELECT count(*) FROM comparisons") == [(1,)]
@@ -101,6 +104,7 @@ def test_stale_runs_are_out_of_the_comparisons(run, ask):
     assert ask("SELECT count(*) FROM comparisons") == [(0,)]
 
 
+@pytest.mark.slow
 def test_more_cases_and_more_repeats_keep_the_replies_already_paid_for(run, ask, model_server):
     run(cases=5)
     run(cases=8)
@@ -112,6 +116,7 @@ def test_more_cases_and_more_repeats_keep_the_replies_already_paid_for(run, ask,
     assert ask("SELECT sum(attempts) FROM runs") == [(24,)]
 
 
+@pytest.mark.slow
 def test_a_scorer_change_rescores_every_run_and_calls_no_model(run, ask, monkeypatch, model_server):
     run(cases=5)
     run()
@@ -154,6 +159,7 @@ def test_a_failed_data_check_blocks_calls_and_keeps_the_earlier_tables(
     assert ask("SELECT stale FROM runs") == [(False,)]
 
 
+@pytest.mark.slow
 def test_a_launch_with_no_choices_keeps_the_last_until_the_setting_is_edited(run, tmp_path):
     run()
     kept = Evaluation(tmp_path / "home", Settings()).selection("dispatch")
@@ -162,6 +168,7 @@ def test_a_launch_with_no_choices_keeps_the_last_until_the_setting_is_edited(run
     assert (edited.data, edited.cases) == (tmp_path / "data", 12)
 
 
+@pytest.mark.slow
 def test_attempts_are_numbered_on_across_resumes(run, ask, model_server):
     model_server.script(error(400))
     run()
@@ -172,6 +179,7 @@ def test_attempts_are_numbered_on_across_resumes(run, ask, model_server):
     ]
 
 
+@pytest.mark.slow
 def test_a_run_scored_on_several_cores_gets_the_same_rows(tmp_path, monkeypatch):
     evaluate(tmp_path / "one", selection={"cases": 60})
     monkeypatch.setattr(parallel, "FEWEST_REPLIES", 0)
@@ -185,12 +193,14 @@ def test_a_run_scored_on_several_cores_gets_the_same_rows(tmp_path, monkeypatch)
         assert one == several != []
 
 
+@pytest.mark.slow
 def test_a_launch_that_names_no_repeats_continues_the_run_as_it_was_begun(run, ask):
     run(repeats=3, settings=Settings(limits={"max_calls": 10}))
     run()
     assert ask("SELECT repeats, graded, complete FROM runs") == [(3, 24, True)]
 
 
+@pytest.mark.slow
 def test_a_larger_set_keeps_the_series_that_has_its_replies(run, tmp_path, model_server):
     prompt = tmp_path / "prompt.md"
     prompt.write_text("Explain the day.")
@@ -200,6 +210,7 @@ def test_a_larger_set_keeps_the_series_that_has_its_replies(run, tmp_path, model
     assert len(model_server.calls) == 8 + 8 + 1
 
 
+@pytest.mark.slow
 def test_a_batch_collected_after_the_prompt_changed_is_filed_under_its_own_run(
     run, ask, tmp_path, model_server, monkeypatch
 ):
@@ -218,6 +229,7 @@ def test_a_batch_collected_after_the_prompt_changed_is_filed_under_its_own_run(
     assert ask("SELECT DISTINCT stale FROM calls WHERE batch_id IS NOT NULL") == [(False,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new"), [('"lines"', '"items"'), ('"charges"', '"details"')])
 def test_reshaping_ones_own_suite_leaves_its_earlier_scores_alone(tmp_path, old, new):
     assert cli("init", cwd=tmp_path).returncode == 0
@@ -233,6 +245,7 @@ def test_reshaping_ones_own_suite_leaves_its_earlier_scores_alone(tmp_path, old,
     assert query(home, "SELECT pass_rate FROM runs WHERE model = 'template' AND NOT stale") == [(1.0,)]
 
 
+@pytest.mark.slow
 def test_a_file_edited_while_it_is_read_is_not_stored_under_the_old_hash(run, prices, monkeypatch):
     read = dispatch.read_prices
     monkeypatch.setattr(

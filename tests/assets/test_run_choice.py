@@ -49,6 +49,7 @@ def gate(home):
     return summarise(home, ["mine"], Gate(min_rate=0.3)).exit_code
 
 
+@pytest.mark.slow
 def test_another_model_behind_a_name_is_a_new_run_from_the_first_moment(run, home, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
@@ -65,6 +66,7 @@ def test_another_model_behind_a_name_is_a_new_run_from_the_first_moment(run, hom
     assert summarise(home, ["mine"], Gate(baseline=first, max_drop=0.1)).exit_code == 1
 
 
+@pytest.mark.slow
 def test_pointing_a_name_back_costs_nothing_and_is_what_gets_gated(run, home):
     run("bad")
     run("good")
@@ -73,6 +75,7 @@ def test_pointing_a_name_back_costs_nothing_and_is_what_gets_gated(run, home):
     assert query(home, "SELECT count(*) FROM calls") == [(2 * CASES,)]
 
 
+@pytest.mark.slow
 def test_another_server_is_asked_afresh_and_never_pooled(run, home, elsewhere):
     run()
     elsewhere.take_over()
@@ -81,6 +84,7 @@ def test_another_server_is_asked_afresh_and_never_pooled(run, home, elsewhere):
     assert query(home, RUNS) == [(CASES, CASES), (2 * CASES, 2 * CASES)]
 
 
+@pytest.mark.slow
 def test_a_server_that_moved_keeps_its_replies_from_then_on(run, home, elsewhere):
     run()
     elsewhere.take_over()
@@ -91,6 +95,7 @@ def test_a_server_that_moved_keeps_its_replies_from_then_on(run, home, elsewhere
     assert len(elsewhere.calls) == CASES
 
 
+@pytest.mark.slow
 def test_again_always_asks_everything_though_a_case_is_always_rejected(run, home, model_server):
     stuck = []
 

@@ -73,6 +73,7 @@ def test_launching_twice_bills_once_and_shows_useful_metadata(project, model_ser
     assert figures["cost_usd"].value > 0
 
 
+@pytest.mark.slow
 def test_one_launchpad_choice_keeps_the_last_launchs_others(project, tmp_path):
     project.settings.write_text("")
     project.launch(data="data", cases=6)
@@ -94,6 +95,7 @@ def test_a_failed_check_fails_the_run_and_blocks_the_next(project, model_server,
     assert model_server.calls == []
 
 
+@pytest.mark.slow
 def test_the_sensor_rebuilds_what_depends_on_a_change_and_spends_nothing(project, model_server):
     project.configure(REFERENCE.format(cap=100))
     project.launch(models=["openai:m"])
@@ -101,6 +103,7 @@ def test_the_sensor_rebuilds_what_depends_on_a_change_and_spends_nothing(project
     project.prices.touch()
     assert project.sense() == []
     later = {f"dispatch_{name}" for name in (*SHARED, "reference_history")} | {"report"}
+    later.remove("dispatch_readings")  # Those may cost money.
 
     (project.settings.parent / "mine.md").write_text("Explain it.")
     project.settings.write_text(project.settings.read_text() + '[prompts]\ndispatch = "mine.md"\n')
@@ -112,6 +115,7 @@ def test_the_sensor_rebuilds_what_depends_on_a_change_and_spends_nothing(project
     assert len(model_server.calls) == 12
 
 
+@pytest.mark.slow
 def test_reference_runs_are_fresh_once_a_tick_and_raise_one_alert(project, model_server, alerts):
     project.configure(REFERENCE.format(cap=12))
     assert project.night(1) == project.night(1) == set()
@@ -139,6 +143,7 @@ def test_reference_runs_are_fresh_once_a_tick_and_raise_one_alert(project, model
     assert query(project.home, latest) == [(alert["run_id"],)]
 
 
+@pytest.mark.slow
 def test_a_ticks_cap_holds_across_retries_and_a_capped_night_is_not_judged(project, model_server, alerts):
     project.configure(REFERENCE.format(cap=5))
     model_server.respond = lambda call: replace(truthful(call), delay_s=0.01)
@@ -148,6 +153,7 @@ def test_a_ticks_cap_holds_across_retries_and_a_capped_night_is_not_judged(proje
     assert [alert["status"] for alert in alerts] == ["incomplete"]
 
 
+@pytest.mark.slow
 def test_an_alert_that_was_not_delivered_goes_out_the_next_night(project, model_server, alerts, monkeypatch):
     project.configure(REFERENCE.format(cap=12))
     project.night(1)
@@ -159,6 +165,7 @@ def test_an_alert_that_was_not_delivered_goes_out_the_next_night(project, model_
     assert [alert["answered_by"] for alert in alerts] == ["m-new"]
 
 
+@pytest.mark.slow
 def test_the_sensor_waits_for_its_last_rebuild(project):
     project.instance.add_run(
         dg.DagsterRun("evaluate", status=dg.DagsterRunStatus.STARTED, tags={"explain-eval/rebuild": "true"})
@@ -167,6 +174,7 @@ def test_the_sensor_waits_for_its_last_rebuild(project):
     assert project.cursor is None
 
 
+@pytest.mark.slow
 def test_the_reference_job_launched_by_hand_spends_nothing(project, model_server):
     project.configure(REFERENCE.format(cap=100))
     assert project.launch("reference_runs").success

@@ -27,6 +27,7 @@ def current_cases():
     return query(Path("results"), "SELECT case_id FROM prompts ORDER BY 1")
 
 
+@pytest.mark.slow
 def test_the_documented_example_runs_on_the_cases_of_this_very_run(invoices):
     [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "dagster.md").read_text(), re.DOTALL)
     project = {}
@@ -44,6 +45,7 @@ def test_the_documented_example_runs_on_the_cases_of_this_very_run(invoices):
     assert dg.AssetKey("invoices") in graph.get(dg.AssetKey(["evals", "invoice_snapshots"])).parent_keys
 
 
+@pytest.mark.slow
 def test_files_that_an_upstream_asset_rewrites_during_the_run_are_read_after_it(invoices):
     counts = iter([4, 2])
 

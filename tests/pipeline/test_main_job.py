@@ -82,6 +82,7 @@ def test_light_commands_import_neither_dagster_nor_an_sdk(first_run, tmp_path):
     assert not imported("--help", cwd=folder) & {"dagster", "numpy", "pyarrow", "duckdb"}
 
 
+@pytest.mark.slow
 def test_the_set_hash_is_the_same_in_another_home(first_run, tmp_path):
     evaluate(tmp_path, suites=("dispatch", "search"))
     hashes = "SELECT suite, set_hash FROM sets ORDER BY 1"
@@ -154,6 +155,7 @@ def test_bad_input_gets_one_line_and_leaves_the_results_whole(
     assert stored(home) == before
 
 
+@pytest.mark.slow
 def test_a_dry_run_and_a_declined_bill_spend_and_change_nothing(first_run, model_server):
     folder, _ = first_run
     before = stored(folder / "results")
@@ -170,6 +172,7 @@ def test_a_dry_run_and_a_declined_bill_spend_and_change_nothing(first_run, model
     assert stored(folder / "results") == before
 
 
+@pytest.mark.slow
 def test_the_real_data_gives_the_reference_figures(shared_data, tmp_path):
     done = cli("run", "--data", shared_data, cwd=tmp_path)
     assert done.returncode == 0, done.stderr

@@ -17,6 +17,7 @@ import pytest
 from explain_eval.warehouse.views import connect
 from tests.loopback import KEY, Loopback, Reply, error
 
+pytestmark = pytest.mark.slow
 CASES = 20
 SEARCH = ("--suite", "search")
 ANTHROPIC = ("--model", "anthropic:claude-haiku-4-5")
@@ -186,7 +187,6 @@ def test_after_kill_9_and_a_torn_record_only_the_calls_in_flight_are_repeated(pr
     assert project.sql("SELECT graded, passed, attempts FROM runs") == [(CASES, CASES, CASES + 3)]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("model", "stop"), [(ANTHROPIC, signal.SIGINT), (OPENAI, signal.SIGTERM)])
 def test_a_signal_stops_the_run_promptly_and_the_same_command_continues(project, server, model, stop):
     process = project.start_and_stall(*model, answered=7, stalled=3)
@@ -200,7 +200,6 @@ def test_a_signal_stops_the_run_promptly_and_the_same_command_continues(project,
     assert project.sql("SELECT graded, passed, attempts FROM runs") == [(CASES, CASES, CASES + 3)]
 
 
-@pytest.mark.slow
 def test_two_processes_on_one_run_do_not_both_ask(project, server):
     second_is_waiting = threading.Event()
     server.respond = lambda call: second_is_waiting.wait(120) and answer(call)
@@ -216,7 +215,6 @@ def test_two_processes_on_one_run_do_not_both_ask(project, server):
     assert project.sql("SELECT graded, passed FROM runs") == [(CASES, CASES)]
 
 
-@pytest.mark.slow
 def test_only_changed_requests_are_asked_again_and_no_reply_is_replayed(project, server):
     project.run(*OPENAI, "--cases", "6")
     project.run(*OPENAI, "--cases", "6")
@@ -237,7 +235,6 @@ def test_only_changed_requests_are_asked_again_and_no_reply_is_replayed(project,
     assert times_asked(server) == {3: 9, 1: 9}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("model", "rerun"), [(ANTHROPIC, ["--batch"]), (OPENAI, [])])
 def test_a_batch_outlives_its_process_and_only_lost_items_are_asked_again(project, server, model, rerun):
     server.script(Reply(expired=True), error(500))
@@ -257,7 +254,6 @@ def test_a_batch_outlives_its_process_and_only_lost_items_are_asked_again(projec
     assert project.sql("SELECT graded, passed FROM runs") == [(CASES, CASES)]
 
 
-@pytest.mark.slow
 def test_caps_stop_cleanly_and_totals_count_every_attempt_across_resumes(project, server):
     price = "price = { input_per_mtok = 1, output_per_mtok = 10 }"
     project.configure(
@@ -280,7 +276,6 @@ def test_caps_stop_cleanly_and_totals_count_every_attempt_across_resumes(project
     ]
 
 
-@pytest.mark.slow
 def test_a_bad_key_costs_one_call_for_all_suites_and_says_so(project, server):
     server.respond = lambda call: error(401, f"Incorrect API key provided: {KEY}")
     output = project.command("run", "--yes", *OPENAI, exits=ERROR)
@@ -290,7 +285,6 @@ def test_a_bad_key_costs_one_call_for_all_suites_and_says_so(project, server):
     assert not [path for path, content in project.stored_bytes() if KEY.encode() in content]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("typed", "calls"), [(b"\n", 0), (b"y\n", CASES)])
 def test_at_a_terminal_nothing_is_spent_without_a_yes(project, server, typed, calls):
     keyboard, terminal = os.openpty()

@@ -115,6 +115,7 @@ def test_a_run_is_read_once_and_its_cost_is_kept_apart(server, home):
     assert readings(server) == paid
 
 
+@pytest.mark.slow
 def test_readings_need_consent_and_are_in_the_estimate(server, home):
     with pytest.raises(UserError, match="nothing was asked or spent"):
         run("template", reader=READER, yes=False)
@@ -127,6 +128,7 @@ def test_readings_need_consent_and_are_in_the_estimate(server, home):
     assert 10 <= len(server.calls) <= quoted <= 19
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["template", "openai:writer"])
 def test_replies_and_readings_share_a_cap_and_what_is_unread_is_not_graded(server, model):
     for _ in range(2):
@@ -137,6 +139,7 @@ def test_replies_and_readings_share_a_cap_and_what_is_unread_is_not_graded(serve
     assert len(readings(server)) == len(set(readings(server)))
 
 
+@pytest.mark.slow
 def test_a_failed_reading_is_not_graded_and_is_asked_for_again(server, home):
     run("template", reader=READER, cases=3)
     server.script(Reply('{"claims": [{"quo', stop="cut_off"), Reply("It all looks right."), error(400))
@@ -147,12 +150,14 @@ def test_a_failed_reading_is_not_graded_and_is_asked_for_again(server, home):
     assert len(server.calls) == before + 3
 
 
+@pytest.mark.slow
 def test_readings_go_in_batches(server):
     assert run("template", reader="anthropic", batch=True).passed
     assert server.batches
     assert not [path for _, path, _ in server.requests if path == "/v1/messages"]
 
 
+@pytest.mark.slow
 def test_a_reader_that_lists_nothing_fails_its_test_and_scores_nothing(server, home):
     server.respond = lambda call: Reply('{"claims": []}')
     for _ in range(2):
@@ -165,6 +170,7 @@ def test_a_reader_that_lists_nothing_fails_its_test_and_scores_nothing(server, h
     assert run(cases=20).passed
 
 
+@pytest.mark.slow
 def test_runs_are_compared_only_once_they_share_a_reader(server, home):
     [old] = run("openai:old").runs
     run("openai:new", reader=READER)
@@ -183,6 +189,7 @@ def test_runs_are_compared_only_once_they_share_a_reader(server, home):
     assert len(query(home, "FROM comparisons")) == 1
 
 
+@pytest.mark.slow
 def test_the_launchpad_and_the_setting_choose_the_reader_and_the_sensor_never_pays(server, home):
     import dagster as dg
 
@@ -200,6 +207,7 @@ def test_the_launchpad_and_the_setting_choose_the_reader_and_the_sensor_never_pa
             assert query(home, "SELECT reader, passed FROM runs") == [(reader, 3)]
 
 
+@pytest.mark.slow
 def test_score_stores_readings_and_leaves_an_unread_row_not_graded(server, home):
     log = write_log(
         home.parent / "log.jsonl", ["Speicher: 1.250,50 Euro.", "Speicher: 310,00 Euro.", "Neu: 7,00."]
@@ -220,6 +228,7 @@ def test_score_stores_readings_and_leaves_an_unread_row_not_graded(server, home)
     assert len(server.calls) == 4
 
 
+@pytest.mark.slow
 def test_import_reads_new_rows_alone(server, home):
     run("template", cases=6)
     rows = query(
@@ -260,6 +269,7 @@ def test_check_reads_a_reply_once_even_inside_an_event_loop(server):
         explain_eval.check("Speicher: 9,00 Euro.", BILL, reader=READER)
 
 
+@pytest.mark.slow
 def test_score_says_when_the_readers_queries_do_not_run(server, home):
     claim = {"quote": "310", "query": "310 dollars for Compute.", "comparison": "=", "value": "310 dollars"}
     server.respond = lambda call: Reply(json.dumps({"claims": [claim]}))

@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import dagster as dg
 import pytest
 
+from tests.dagster_project import REFERENCE, Project
 from tests.loopback import Reply, error
 from tests.own_data import raise_prices, truthful
-from tests.pipeline import test_definitions
-from tests.pipeline.test_definitions import REFERENCE, Project
 from tests.running import query
 
-alerts = test_definitions.alerts
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -36,7 +35,6 @@ def statuses(project):
     return [row[0] for row in query(project.home, "SELECT status FROM reference_history ORDER BY started_at")]
 
 
-@pytest.mark.slow
 def test_a_drop_outlasts_an_incomplete_tick_and_a_changed_price(project, model_server, alerts):
     model_server.respond = broken
     assert project.night(2) == {"no_drop"}
@@ -51,7 +49,6 @@ def test_a_drop_outlasts_an_incomplete_tick_and_a_changed_price(project, model_s
     assert [alert["status"] for alert in alerts] == ["drop", "incomplete"]
 
 
-@pytest.mark.slow
 def test_a_tick_does_not_judge_another_that_is_still_asking(project, model_server, alerts):
     # With one call at a time, the held tick asks nothing while the other meets a broken model.
     project.configure(REFERENCE.format(cap=100) + "[limits]\nconcurrency = 1\n")
@@ -72,7 +69,6 @@ def test_a_tick_does_not_judge_another_that_is_still_asking(project, model_serve
     assert [alert["status"] for alert in alerts] == ["drop"]
 
 
-@pytest.mark.slow
 def test_an_undelivered_alert_stays_red_when_the_history_is_built_by_hand(
     project, model_server, alerts, monkeypatch
 ):

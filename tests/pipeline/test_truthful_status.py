@@ -40,6 +40,7 @@ def test_any_file_of_the_package_is_in_the_code_version(tmp_path):
     assert version() != before
 
 
+@pytest.mark.slow
 def test_new_code_rebuilds_what_is_derived_and_calls_no_model(project, model_server, monkeypatch):
     project.launch(partition="openai:m")
     project.sense()
@@ -48,6 +49,7 @@ def test_new_code_rebuilds_what_is_derived_and_calls_no_model(project, model_ser
     assert len(model_server.calls) == 12
 
 
+@pytest.mark.slow
 def test_one_model_fails_and_is_retried_by_itself(project, model_server):
     model_server.respond = lambda call: error(401) if call.body["model"] == "b" else truthful(call)
     assert project.launch(partition="openai:a").success
@@ -62,6 +64,7 @@ def test_one_model_fails_and_is_retried_by_itself(project, model_server):
     assert sum(call.body["model"] == "a" for call in model_server.calls) == 12
 
 
+@pytest.mark.slow
 def test_a_launch_that_names_models_and_no_partition_fills_each_ones(project, model_server):
     assert project.launch(models=["openai:a", "openai:b"]).success
     assert project.partitions("dispatch_statistics") == dict.fromkeys(
@@ -70,6 +73,14 @@ def test_a_launch_that_names_models_and_no_partition_fills_each_ones(project, mo
     assert query(project.home, "SELECT count(*) FROM runs WHERE complete") == [(2,)]
 
 
+@pytest.mark.slow
+def test_any_model_of_such_a_launch_that_fails_turns_its_own_partition_red(project, model_server):
+    model_server.respond = lambda call: error(401) if call.body["model"] == "b" else truthful(call)
+    assert not project.launch(models=["openai:a", "openai:b"]).success
+    assert project.partitions("dispatch_calls") == {"openai:a": "MATERIALIZED", "openai:b": "FAILED"}
+
+
+@pytest.mark.slow
 def test_a_backfill_spends_only_under_a_cap_which_its_partitions_share(project, model_server):
     uncapped = project.launch(partition="openai:a", tags={"dagster/backfill": "first"})
     assert "max_cost_usd or max_calls" in failures(uncapped)["dispatch_calls"]
@@ -79,12 +90,14 @@ def test_a_backfill_spends_only_under_a_cap_which_its_partitions_share(project, 
     assert len(model_server.calls) == 15
 
 
+@pytest.mark.slow
 def test_a_second_launch_counts_what_the_first_spent_on_every_model(project, model_server):
     for _ in range(2):
         project.launch(models=["openai:a", "openai:b"], max_calls=15)
     assert len(model_server.calls) == 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trouble", "cause"),
     [("no key", "OPENAI_API_KEY"), ("refused", "key was refused"), ("no price", "needs a price")],
@@ -100,6 +113,7 @@ def test_a_model_that_cannot_be_asked_fails_its_step(project, model_server, monk
     assert ("restart" in message) == (trouble != "no price")
 
 
+@pytest.mark.slow
 def test_a_tick_with_a_refused_key_fails_and_the_sensor_sends_its_alert(project, model_server, alerts):
     project.configure(REFERENCE.format(cap=12))
     model_server.respond = lambda call: error(401)
@@ -111,6 +125,7 @@ def test_a_tick_with_a_refused_key_fails_and_the_sensor_sends_its_alert(project,
     assert [alert["status"] for alert in alerts] == ["incomplete"]
 
 
+@pytest.mark.slow
 def test_an_incomplete_run_stays_red_and_shows_no_bare_rate(project, model_server):
     capped = project.launch(models=["openai:m"], max_calls=5)
     assert "Raise max_calls" in failed_checks(capped)["every_case_answered"]
@@ -121,6 +136,7 @@ def test_an_incomplete_run_stays_red_and_shows_no_bare_rate(project, model_serve
     assert failed_checks(project.launch(models=["openai:m"])) == {}
 
 
+@pytest.mark.slow
 def test_a_run_that_another_tick_is_still_asking_is_not_judged(project, model_server, alerts):
     project.configure(REFERENCE.format(cap=5))
     [request] = project.requests(1)
@@ -131,12 +147,14 @@ def test_a_run_that_another_tick_is_still_asking_is_not_judged(project, model_se
     assert (query(project.home, "FROM reference_history"), alerts) == ([], [])
 
 
+@pytest.mark.slow
 def test_history_materialised_by_hand_keeps_an_undelivered_alert_red(project, model_server, monkeypatch):
     project.configure(REFERENCE.format(cap=5))
     assert "alerts_delivered" in project.night(1)
     assert "alerts_delivered" in failed_checks(project.launch(selection=["dispatch_reference_history"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["bad price", "folder renamed", "prompt emptied"])
 def test_a_broken_input_fails_its_asset_once_and_recovers_when_put_back(project, fault):
     prompt = project.settings.parent / "mine.md"
@@ -171,6 +189,7 @@ def test_bad_settings_fail_the_sensors_tick(project):
         project.tick()
 
 
+@pytest.mark.slow
 def test_a_tick_keeps_the_last_launchs_choice(project, model_server):
     project.configure(REFERENCE.format(cap=12))
     project.launch(models=["openai:mine"], cases=10)
@@ -178,6 +197,7 @@ def test_a_tick_keeps_the_last_launchs_choice(project, model_server):
     assert query(project.home, "SELECT cases, stale FROM runs") == [(10, False)] * 2
 
 
+@pytest.mark.slow
 def test_previews_show_this_runs_replies_and_errors(project, model_server):
     project.launch()
     model_server.respond = lambda call: Reply(text="plain words")
