@@ -1,6 +1,6 @@
 """Seeded simulation of every interval's coverage and the paired test's false alarms.
 
-Run `python benchmarks/interval_coverage.py`. It prints the tables of docs/statistics.md, and exits 1 if
+Run `python benchmarks/interval_coverage.py`. It prints the figures in docs/statistics.md, and exits 1 if
 a mean coverage is under 94% or a false-alarm rate is significantly over 5%.
 """
 

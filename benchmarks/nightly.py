@@ -1,6 +1,6 @@
 """Seeded simulation of a year of nightly runs: false alarms for an unchanged model, and power for a drop.
 
-Run `python benchmarks/nightly.py`. It prints the nightly tables of docs/statistics.md, and exits 1 if more
+Run `python benchmarks/nightly.py`. It prints the nightly figures in docs/statistics.md, and exits 1 if more
 than 5% of unchanged years raise an alarm.
 """
 

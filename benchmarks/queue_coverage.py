@@ -1,6 +1,6 @@
 """Seeded simulation of the review queue's estimate: in a steady run, one that grows, and one scored again.
 
-Run `python benchmarks/queue_coverage.py`. It prints the table of docs/report.md, and exits 1 if a mean
+Run `python benchmarks/queue_coverage.py`. It prints the figures in docs/statistics.md, and exits 1 if a mean
 coverage is under 94%.
 """
 

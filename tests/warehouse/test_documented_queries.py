@@ -20,7 +20,7 @@ def test_each_query_in_the_docs_finds_rows(tmp_path, model_server):
     )
     evaluate(tmp_path, settings=settings)
     evaluate(tmp_path, settings=settings, models=("openai:m",), repeats=2, reference=True)
-    queries = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
+    queries = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)[0].split("\n\n")
     assert len(queries) == 10
     assert [text for text in queries if not query(tmp_path, text)] == []
     views = query(

@@ -1,8 +1,8 @@
 -- A row for each run: one model on one set.
 -- stale: True when its set is no longer the current one. It is then left out of comparisons.
 -- latest: True for the newest run of its model on its set.
--- not_graded: Replies still owed: never asked, met with an error, or not read by its reader.
--- complete: True when no reply is owed.
+-- not_graded: Replies still missing: never asked, met with an error, or not read by its reader.
+-- complete: True when no reply is missing.
 -- attempts: Calls made in this run, failures included. Replies kept from an earlier set are not counted.
 -- cases: Cases in its set; for an imported run, its different snapshots.
 -- passed: Graded replies that passed.
