@@ -58,7 +58,7 @@ def score(
         reading = FileReading(list(offline), home, settings, reader)
         stop, results = reading.read(terms), reading.results()
     scored = passed = bad = unread = 0
-    listed = Counter[bool]()
+    listed, mistaken_for = Counter[bool](), None
     for result in results:
         if isinstance(result, BadRow):
             in_one_file = result.source in (str(file), "standard input")
@@ -73,8 +73,16 @@ def score(
             sys.stdout.write(json.dumps(_shown(result)) + "\n")
             scored += 1
             passed += result.verdict.passed
+            is_assumed = result.suite in settings.suites and not result.row.value("suite")
+            if is_assumed and result.verdict.outcome == "bad_json":
+                mistaken_for = result.suite
             if result.reader != "rules":
                 listed.update(claim.status == "unchecked" for claim in result.verdict.claims if claim.query)
+    if mistaken_for:
+        note(
+            f"Rows that name no suite were scored as {mistaken_for}, whose replies are JSON. "
+            'For free text, add "suite": "text" to each.'
+        )
     if listed[True] > listed[False]:
         note(
             f"The reader is too weak: {listed[True]:,} of its {listed.total():,} claims could not be "

@@ -90,3 +90,12 @@ def test_text_about_any_data_needs_no_settings_and_may_come_as_a_table(tmp_path)
         (3, "text", False, False),
     ]
     assert results[1]["counts"] == {"supported": 0, "contradicted": 1, "unchecked": 0}
+
+
+def test_text_that_falls_to_the_only_own_suite_is_told_how_to_be_read_as_text(tmp_path):
+    cli("init", cwd=tmp_path)
+    row = {"snapshot": {"seats": 950}, "reply": "There are 950 seats."}
+    _, _, messages = score(tmp_path, "-", stdin=json.dumps(row))
+    assert 'add "suite": "text"' in messages[0]
+    _, [result], messages = score(tmp_path, "-", stdin=json.dumps(row | {"suite": "text"}))
+    assert (result["passed"], len(messages)) == (True, 1)
