@@ -151,18 +151,23 @@ def _disagreement(question: Question, results: Sequence[Result], test: Differenc
     if question.disagreement is not None:
         return Disagreement(question.disagreement, "as given")
     if question.rate is None and test and test.disagreement is not None:
-        a, b = (result.run.run_id for result in results[:2])
+        a, b = (_name(result.run) for result in results[:2])
         source = f"{a} and {b} differed on {percent(test.disagreement)} of {test.cases:,} cases"
         return Disagreement(
             test.disagreement, source, 1 - float(wilson_low(1 - test.disagreement, test.cases))
         )
     better, origin = question.rate or ASSUMED_RATE, "rates"
     if question.rate is None and results:
-        better, origin = results[0].overall.rate.estimate or 0, f"from {results[0].run.run_id}, rates"
+        better, origin = results[0].overall.rate.estimate or 0, f"from {_name(results[0].run)}, rates"
     better = max(better, question.difference)
     worse = better - question.difference
     source = f"assumed: {origin} of {percent(better)} and {percent(worse)}, with unrelated failures"
     return Disagreement(independent_disagreement(better, worse), source)
+
+
+def _name(run: Run) -> str:
+    """An imported run's id is only a hash."""
+    return run.model if run.imported else run.run_id
 
 
 def _measured_price(run: Run) -> Cost:

@@ -1,4 +1,4 @@
-"""The Python examples in the docs, run as they are written."""
+"""The docs' Python examples, run as they are written, and their links."""
 
 import re
 from pathlib import Path
@@ -40,3 +40,18 @@ def test_the_page_names_the_whole_public_interface():
 def test_the_libraries_work_as_shown(page, capsys):
     follow(page)
     assert capsys.readouterr().out
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+        return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+    broken = [
+        f"{page.name}: {file}#{anchor}"
+        for page in (DOCS.parent / "README.md", *DOCS.glob("*.md"))
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+        for target in [page.parent / (file or page.name)]
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
