@@ -44,11 +44,15 @@ def result_metadata(
         latest = sorted(rows, key=lambda row: -order[row["run_id"]])[:_PREVIEW_ROWS]
         return metadata | {"dagster/row_count": len(rows), "preview": _markdown(latest)}
     if result.built:
-        own = next(write.conformed for write in result.built.writes if write.table is table)
+        parts = next(write for write in result.built.writes if write.table is table).parts()
     else:
         where = {"suite": suite, **({"set_hash": str(facts["set_hash"])} if table is SET_CASES else {})}
-        own = store.read(table, None, **(where if "suite" in table.schema.names else {}))
-    return metadata | {"dagster/row_count": len(own), "preview": _markdown(own[:_PREVIEW_ROWS].to_pylist())}
+        parts = store.scan(table, table.schema.names, **(where if "suite" in table.schema.names else {}))
+    count, first = 0, list[dict[str, Any]]()
+    for part in parts:
+        count += len(part)
+        first += part[: _PREVIEW_ROWS - len(first)].to_pylist()
+    return metadata | {"dagster/row_count": count, "preview": _markdown(first)}
 
 
 def _replies(store: Store, table: Table, run_id: str | Sequence[str]) -> dict[str, Any]:

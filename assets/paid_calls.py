@@ -11,6 +11,7 @@ from typing import Any, Literal
 from filelock import Timeout
 
 from explain_eval.assets.budget import Budget, Spending, batch_folder
+from explain_eval.assets.parallel import chunks
 from explain_eval.errors import UserError
 from explain_eval.providers.attempts import GRADED, Attempt, Stop
 from explain_eval.providers.batch_state import not_in, pending_batches
@@ -23,6 +24,8 @@ from explain_eval.warehouse.audit import INTENT, Journal, journal, series_lock
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.calls import CALLS, REQUESTS, RUN_REQUESTS, RUNS
 from explain_eval.warehouse.tables.sets import SET_CASES, SETS
+
+_REQUESTS_A_PART = 200
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,7 @@ def store_requests(store: Store, jobs: Sequence[Job]) -> None:
             bodies.pop(known, None)
         if bodies:
             rows = ({"request_hash": key, "request": body} for key, body in bodies.items())
-            store.commit(Write(REQUESTS, REQUESTS.of(rows)))
+            store.commit(Write.packed(REQUESTS, map(REQUESTS.of, chunks(rows, _REQUESTS_A_PART))))
 
 
 def call_row(

@@ -2,7 +2,9 @@
 
 import itertools
 import signal
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from functools import partial
 from typing import TypeVar
 
@@ -18,6 +20,10 @@ FEWEST_REPLIES = 2_000
 _MOST_PROCESSES = 4
 # So that they do not outlive a main process that was killed.
 _IDLE_SECONDS = 5
+# A helper has its next task at hand while this process is busy with one of its own.
+_TASKS_A_HELPER = 3
+_MOST_WAITING = 24
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def spread(
@@ -34,18 +40,28 @@ def spread(
 
 
 def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, on several cores."""
-    import joblib
-    from joblib.externals.loky import get_reusable_executor
+    """`map`, on several cores. This process takes a share, which saves the memory of one more."""
+    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 
-    count = min(joblib.cpu_count(), _MOST_PROCESSES)
-    with joblib.parallel_config("loky", idle_worker_timeout=_IDLE_SECONDS, initializer=_leave_interrupts):
-        yield from joblib.Parallel(count, return_as="generator", batch_size=1)(
-            map(joblib.delayed(work), items)
-        )
-    if count > 1:
-        # The steps that follow need the memory more than the processes.
-        get_reusable_executor(reuse=True).shutdown()
+    helpers = min(cpu_count(), _MOST_PROCESSES) - 1
+    if not helpers:
+        yield from map(work, items)
+        return
+    pool = ProcessPoolExecutor(helpers, timeout=_IDLE_SECONDS, initializer=_leave_interrupts, env=_ONE_THREAD)
+    results = deque[Future[Result]]()
+    try:
+        for item in items:
+            if sum(not each.done() for each in results) < _TASKS_A_HELPER * helpers:
+                results.append(pool.submit(work, item))
+            else:
+                results.append(Future())
+                results[-1].set_result(work(item))
+            while results and (results[0].done() or len(results) > _MOST_WAITING):
+                yield results.popleft().result()
+        while results:
+            yield results.popleft().result()
+    finally:
+        pool.shutdown(kill_workers=bool(results))
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

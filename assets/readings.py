@@ -7,7 +7,7 @@ else, so a new prompt, address or version of the code never makes a stored readi
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from explain_eval.assets.budget import Budget
 from explain_eval.assets.paid_calls import Calls, get_replies, has_pending_batch, to_pay_for
@@ -21,8 +21,6 @@ from explain_eval.providers.models import Model, require_key, resolve_model
 from explain_eval.providers.requests import Job, build_request
 from explain_eval.providers.settings import Limits, RequestSettings
 from explain_eval.scoring.baselines import BASELINES
-from explain_eval.scoring.model_reader import vetting
-from explain_eval.scoring.model_reader.judging import parse_reading, reply_to_read
 from explain_eval.scoring.model_reader.request import PROMPT, SCHEMA, Listed, question
 from explain_eval.scoring.sets import short_hash, snapshot_id
 from explain_eval.scoring.suite import Reply, Snapshot, Suite, compact_json
@@ -37,6 +35,9 @@ from explain_eval.warehouse.tables.results import (
     RUN_STATISTICS,
     SCORES,
 )
+
+if TYPE_CHECKING:
+    from explain_eval.scoring.model_reader.vetting import Sample
 
 # A reading is several times as long as its reply, and some models reason first.
 _REQUEST = RequestSettings(max_tokens=16_000)
@@ -93,6 +94,8 @@ class Reader:
 
     def missing(self, replies: Iterable[ToRead]) -> list[Job]:
         """A job for each distinct reply that has no reading. A failed reading is asked for anew."""
+        from explain_eval.scoring.model_reader.judging import reply_to_read
+
         calls = self.store.read(CALLS, ["case_id", "outcome", "answered"], series_id=self.id).to_pylist()
         done = {call["case_id"] for call in calls if call["outcome"] == "ok"}
         failures = Counter(call["case_id"] for call in calls if call["answered"])
@@ -147,16 +150,18 @@ class Reader:
     def is_tested(self) -> bool:
         return passed_its_test(self.store, self.suite.name, self.id)
 
-    def test_samples(self, snapshots: Iterable[Snapshot]) -> list[vetting.Sample]:
+    def test_samples(self, snapshots: Iterable[Snapshot]) -> list["Sample"]:
+        from explain_eval.scoring.model_reader import vetting
+
         return [] if self.is_tested else vetting.samples(self.suite, snapshots)
 
-    def test_jobs(self, samples: Sequence[vetting.Sample]) -> list[Job]:
+    def test_jobs(self, samples: Sequence["Sample"]) -> list[Job]:
         return self.missing(ToRead(each.snapshot, each.reply) for each in samples)
 
-    def test(
-        self, samples: Sequence[vetting.Sample], terms: Terms, run_id: str, set_hash: str
-    ) -> Stop | None:
+    def test(self, samples: Sequence["Sample"], terms: Terms, run_id: str, set_hash: str) -> Stop | None:
         """Why the reader may not score this suite yet, if it may not."""
+        from explain_eval.scoring.model_reader import vetting
+
         if self.is_tested:
             return None
         before, name = self.test_jobs(samples), self.model.name
@@ -183,6 +188,8 @@ def stored_readings(
     store: Store, reader_id: str, suite: Suite, replies: Sequence[ToRead]
 ) -> list[Sequence[Listed] | None]:
     """For each reply its reading, or None if it lacks one. A reply that is not valid needs none."""
+    from explain_eval.scoring.model_reader.judging import parse_reading, reply_to_read
+
     parsed = [reply_to_read(suite, *each) for each in replies]
     keys = [
         None if reply is None else _key(each.snapshot, reply)

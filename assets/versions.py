@@ -7,9 +7,9 @@ with nothing to do never imports it, and paid calls do not rest on a history tha
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -51,10 +51,13 @@ class Stamped:
 
 @dataclass(frozen=True)
 class Stored:
-    """An upstream asset, as the IO manager hands it on. `read(table, **where)` gives its rows."""
+    """An upstream asset, as the IO manager hands it on. `scan` is as the store's."""
 
     facts: Mapping[str, Fact]
-    read: Callable[..., pa.Table]
+    scan: Callable[..., Iterator[pa.RecordBatch]]
+
+    def read(self, table: Table, **where: str) -> pa.Table:
+        return pa.Table.from_batches(self.scan(table, table.schema.names, **where), table.schema)
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Versions:
         self.in_memory = in_memory
         self._stamps = dict(manifest.stamps)
         self._at_start = Store(self._store.home, as_of=manifest)
-        self._readers: dict[str, Callable[..., pa.Table]] = {}
+        self._readers: dict[str, Callable[..., Iterator[pa.RecordBatch]]] = {}
 
     def version(self, name: str) -> str | None:
         """The hash of a source's content, or of a current asset's."""
@@ -145,7 +148,7 @@ class Versions:
         """Refusing what is out of date is how a failed check blocks later launches too."""
         if not self.is_current(name):
             raise _out_of_date(name)
-        return Stored(self._stamps[name].facts, self._readers.get(name, self._at_start.read))
+        return Stored(self._stamps[name].facts, self._readers.get(name, self._at_start.scan))
 
     def build(
         self, name: str, inputs: Iterable[str], make: Callable[[], Built], *, upstream: str = "", always: bool
@@ -173,10 +176,10 @@ class Versions:
         self._stamps[result.name] = result.stamp
         if self.in_memory:
             self._rehearsed[result.name] = result
-            self._readers[result.name] = lambda table, **_: _rows(writes, table)
+            self._readers[result.name] = partial(_scan, writes)
         else:
             manifest = self._store.commit(*writes, stamps={result.name: result.stamp})
-            self._readers[result.name] = Store(self._store.home, as_of=manifest).read
+            self._readers[result.name] = Store(self._store.home, as_of=manifest).scan
 
     def fail(self, name: str, findings: Sequence[Write] = ()) -> None:
         """Keep the earlier rows, but leave the asset stale even if its inputs change back."""
@@ -202,15 +205,18 @@ def _out_of_date(name: str) -> UserError:
     return UserError(f"{name} is missing or out of date. Materialize it too, with the assets above it.")
 
 
-def _rows(writes: Sequence[Write], table: Table) -> pa.Table:
-    return next(write.conformed for write in writes if write.table is table)
+def _scan(
+    writes: Sequence[Write], table: Table, columns: Sequence[str], **_: str
+) -> Iterator[pa.RecordBatch]:
+    for rows in next(write for write in writes if write.table is table).parts():
+        yield from rows.select(columns).to_batches()
 
 
 def _content_hash(writes: Sequence[Write]) -> str:
     digest = hashlib.sha256()
-    for write in writes:
-        for start in range(0, len(write.conformed), _HASHED_ROWS):
-            rows = write.conformed.slice(start, _HASHED_ROWS)
+    for part in (part for write in writes for part in write.parts()):
+        for start in range(0, len(part), _HASHED_ROWS):
+            rows = part.slice(start, _HASHED_ROWS)
             # Copied, so that the bytes do not depend on how the table lay in memory.
             for batch in rows.take(pa.arange(0, len(rows))).combine_chunks().to_batches():
                 digest.update(batch.serialize())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
@@ -39,9 +40,16 @@ _UNCAPTURED = {
 
 def open_instance(home: Path, workers: Workers | None) -> dg.DagsterInstance:
     folder = dagster_home(home, workers)
+    overrides: dict[str, Any] = {} if workers else dict(_UNCAPTURED)
+    if "storage:" not in (folder / "dagster.yaml").read_text():
+        overrides["event_log_storage"] = {
+            "module": "explain_eval.pipeline.event_log",
+            "class": "OpenEventLog",
+            "config": {"base_dir": str(folder / "history" / "runs")},
+        }
     # Two processes that create Dagster's databases at once trip over each other.
     with Store(home).lock("dagster"), damage_named(folder):
-        return dg.DagsterInstance.local_temp(str(folder), overrides=None if workers else _UNCAPTURED)
+        return dg.DagsterInstance.local_temp(str(folder), overrides=overrides)
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from io import BytesIO
+from ssl import SSLContext
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import httpx2
 
 from explain_eval.errors import UserError
 from explain_eval.providers.attempts import MAX_RESPONSE_BYTES, Answer
@@ -77,7 +77,7 @@ class Connection:
         pool: dict[str, Any] = {
             "limit": self._limits.concurrency,
             "keepalive_timeout": _IDLE_S,
-            "ssl": httpx2.create_ssl_context() if address.scheme == "https" else True,
+            "ssl": _ssl_context() if address.scheme == "https" else True,
         }
         connector: aiohttp.TCPConnector
         if proxy and urlsplit(proxy).scheme not in ("http", "https"):
@@ -127,6 +127,13 @@ class Connection:
             answer = Answer("network_error", detail=_describe(error))
         # Raised out here so that it is not chained to the client's exception, whose request holds the key.
         raise RequestFailed(self.scrub(answer))
+
+
+def _ssl_context() -> SSLContext:
+    """It trusts the certificates that the providers' SDKs do."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _socks_connector(proxy: str, pool: Mapping[str, Any]) -> aiohttp.TCPConnector:

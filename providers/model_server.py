@@ -3,8 +3,6 @@
 import importlib
 import os
 
-import httpx2
-
 from explain_eval.providers.attempts import Answer
 from explain_eval.providers.connection import Connection, RequestFailed, parse_body
 from explain_eval.providers.context_window import ContextWindow, is_ollama, stated_window
@@ -68,6 +66,8 @@ def _sdk_headers(model: Model, key: str | None) -> dict[str, str]:
 
     Its methods would rebuild a body that must go as it was hashed, and read a response of any size.
     """
+    import httpx2
+
     client = getattr(importlib.import_module(model.provider), _CLIENT_CLASSES[model.provider])(
         # Given no key, an SDK looks for one in the environment and in profiles on disk.
         api_key=key or "none",

@@ -5,7 +5,8 @@ import gzip
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+from typing import Any
 
 import orjson
 
@@ -20,6 +21,7 @@ LEAST_STEPS = 150
 MOST_STEPS = 5_000
 # Higher levels take twice the time to save a twentieth of the size.
 GZIP_LEVEL = 4
+_CASE_FIELDS = ("place", "suite", "id", "edge", "labels", "snapshot")
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,23 @@ def _details(queries: Queries) -> Iterator[bytes]:
         row.set_hash for row in queries.rows("shown_sets") if row.reply_schema not in (None, "", "null")
     }
     has_schema = {run.run_id: run.set_hash in schemas for run in queries.rows("runs")}
-    steps = {"steps_in_all": STEPS_IN_ALL, "least_steps": LEAST_STEPS, "most_steps": MOST_STEPS}
-    cases = {case.place: case for case in queries.stream("case_details", **steps)}
+    plots = dict(_plots(queries))
+    cases: dict[int, dict[str, Any]] = {}
+    for row in queries.stream("case_details"):
+        case = cases.setdefault(row.place, {name: getattr(row, name) for name in _CASE_FIELDS})
+        case.setdefault("prompts", {})[row.set_hash] = row.prompt
+        if row.current:
+            case["plot"] = orjson.Fragment(plots.get((row.suite, row.id), "null"))
     for place, replies in groupby(queries.stream("reply_details"), key=attrgetter("place")):
-        case = cases.pop(place)
-        nested = {
-            "plot": orjson.Fragment(case.plot or "null"),
-            "prompts": orjson.Fragment(case.prompts),
-            "replies": [shown_reply(reply, has_schema=has_schema[reply.run]) for reply in replies],
-        }
-        yield orjson.dumps(vars(case) | nested)
+        shown = [shown_reply(reply, has_schema=has_schema[reply.run]) for reply in replies]
+        yield orjson.dumps({"plot": None, **cases.pop(place), "replies": shown})
+
+
+def _plots(queries: Queries) -> Iterator[tuple[tuple[str, str], str]]:
+    """Each as JSON, with its suite and case id."""
+    yield from ((("dispatch", row.case_id), row.plot) for row in queries.stream("day_plots"))
+    steps = queries.run(
+        "plotted_steps", steps_in_all=STEPS_IN_ALL, least_steps=LEAST_STEPS, most_steps=MOST_STEPS
+    )
+    for case_id, own in groupby(iter(steps.fetchone, None), key=itemgetter(0)):
+        yield ("search", case_id), '{"steps":[' + ",".join(step for _, step in own) + "]}"

@@ -11,8 +11,10 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,7 +30,7 @@ from explain_eval.warehouse.schema import Table
 # A write folds in the table's files under this size, so that small files never pile up.
 SMALL_FILE_BYTES = 1_000_000
 SMALL_FILE_ROWS = 20_000
-_BATCH_ROWS = 5_000
+_BATCH_ROWS, _BATCH_BYTES = 5_000, 2_000_000
 # Sorts first, so DuckDB takes the columns from it, and the table's glob is never empty.
 EMPTY_FILE = "0.parquet"
 _log = logging.getLogger(__name__)
@@ -57,6 +59,30 @@ class Write:
             for name in schema.names
         ]
         return pa.table(columns, names=schema.names).cast(schema)
+
+    def parts(self) -> Iterator[pa.Table]:
+        """All the rows, as the table has them."""
+        yield self.conformed
+        for rows in self.more() if self.more else ():
+            yield replace(self, rows=rows).conformed
+
+    @classmethod
+    def packed(cls, table: Table, parts: Iterable[pa.Table], **others: Any) -> "Write":
+        """Holds all but the first of `parts` compressed, which takes a fifth of the memory for snapshots."""
+        rest = iter(parts)
+        first, packs = next(rest), list(map(_pack, rest))
+        return cls(table, first, more=partial(map, _unpack, packs) if packs else None, **others)
+
+
+def _pack(rows: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, rows.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        writer.write(rows)
+    return bytes(sink.getvalue())
+
+
+def _unpack(pack: bytes) -> pa.Table:
+    return pa.ipc.open_stream(pack).read_all()
 
 
 class Store:
@@ -115,12 +141,11 @@ class Store:
             # Opened at once, so that a slow scan outlasts their retirement.
             parts = (self._as_of or self.manifest()).live(table)
             for file in [stack.enter_context(pq.ParquetFile(self.path(part))) for part in parts]:
-                matches, start = _matches(file, where), 0
-                if matches is not None and not pc.any(matches).as_py():
-                    continue
-                for batch in _batches(file, _schema_of(table, columns)):
-                    yield batch if matches is None else batch.filter(matches.slice(start, len(batch)))
-                    start += len(batch)
+                matches, batches = _matches(file, where), _batches(file, _schema_of(table, columns))
+                if matches is None:
+                    yield from batches
+                elif pc.any(matches).as_py():
+                    yield from _filtered(batches, matches)
 
     def commit(self, *writes: Write, stamps: Mapping[str, Stamp] | None = None) -> Manifest:
         """Apply all the writes or none, and give the result. Give at most one write for a table."""
@@ -250,7 +275,7 @@ class Store:
 
     def _write(self, manifest: Manifest, write: Write) -> tuple[list[Part], list[Part]]:
         """Save one write's files. Returns the parts to add and the parts to retire."""
-        added, retired, small = [], [], []
+        added, retired, small = [], [], list[pa.RecordBatch]()
         for part in manifest.live(write.table):
             if write.whole:
                 retired.append(part)
@@ -260,19 +285,17 @@ class Store:
                 hit = matches is not None and pc.any(matches).as_py()
                 if hit or (part.small and write.rows.num_rows):
                     retired.append(part)
-                    kept = pa.Table.from_batches(_batches(file, write.table.schema), write.table.schema)
-                    kept = kept.filter(pc.invert(matches)) if hit else kept
-                    if part.small or kept.nbytes < SMALL_FILE_BYTES:
-                        small.append(kept)
-                    else:
-                        added.append(self._add(write.table, [kept]))
-        rows = pa.concat_tables([*small, write.conformed])
-        if rows.num_rows:
-            added.append(self._add(write.table, [rows]))
-        if write.more:
-            added.append(
-                self._add(write.table, (replace(write, rows=each).conformed for each in write.more()))
-            )
+                    kept = _batches(file, write.table.schema)
+                    if hit:
+                        kept = _filtered(kept, pc.invert(matches))
+                    if part.small:
+                        small += kept
+                    elif not pc.all(matches).as_py():
+                        added.append(self._add(write.table, kept))
+        parts = write.parts()
+        rows = pa.concat_tables([pa.Table.from_batches(small, write.table.schema), next(parts)])
+        if rows.num_rows or write.more:
+            added.append(self._add(write.table, chain([rows], parts)))
         return added, retired
 
     def _add(self, table: Table, batches: Iterable[pa.Table | pa.RecordBatch]) -> Part:
@@ -294,9 +317,20 @@ def _schema_of(table: Table, columns: Sequence[str]) -> pa.Schema:
 def _batches(file: pq.ParquetFile, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     """The file's rows, with nulls for a column that was added after the file was written."""
     stored = set(file.schema_arrow.names)
-    for batch in file.iter_batches(_BATCH_ROWS, columns=[name for name in schema.names if name in stored]):
+    size, names = _BATCH_ROWS, [name for name in schema.names if name in stored]
+    if file.num_row_groups and "snapshot" in names:
+        group = file.metadata.row_group(0)
+        size = min(size, 1 + _BATCH_BYTES * group.num_rows // (1 + group.total_byte_size))
+    for batch in file.iter_batches(size, columns=names):
         columns = [batch[f.name] if f.name in stored else pa.nulls(len(batch), f.type) for f in schema]
         yield pa.record_batch(columns, schema=schema)
+
+
+def _filtered(batches: Iterable[pa.RecordBatch], keep: pa.Array) -> Iterator[pa.RecordBatch]:
+    start = 0
+    for batch in batches:
+        yield batch.filter(keep.slice(start, len(batch)))
+        start += len(batch)
 
 
 def _newest_rows(newest_first: Sequence[Path], table: Table, key: Sequence[str]) -> Iterator[pa.RecordBatch]:
@@ -323,7 +357,7 @@ def _save(batches: Iterable[pa.Table | pa.RecordBatch], schema: pa.Schema, path:
     path.parent.mkdir(parents=True, exist_ok=True)
     rows = 0
     with replacing(path) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
-        for batch in batches:
+        for batch in filter(len, batches):
             writer.write(batch)
             rows += len(batch)
     return rows

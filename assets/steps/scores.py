@@ -17,7 +17,7 @@ from explain_eval.scoring.suite import Snapshot
 from explain_eval.warehouse.store import Store, Write
 from explain_eval.warehouse.tables.calls import CALLS
 from explain_eval.warehouse.tables.results import FINDINGS, PROGRESS, SCORES
-from explain_eval.warehouse.tables.sets import SET_CASES, SETS
+from explain_eval.warehouse.tables.sets import SETS
 
 _CHUNK = 250
 _SORTED = 5_000
@@ -93,7 +93,7 @@ def _scorable(store: Store, suite: str, model: str, prompts: Stored) -> list[Run
     A user's checks are written for today's snapshots, and may fail on those of another shape.
     """
     runs = stored_runs(store, suite=suite, model=model)
-    [today] = prompts.read(SETS, suite=suite, set_hash=prompts.facts["set_hash"]).to_pylist()
+    [today] = prompts.read(SETS, suite=suite, set_hash=str(prompts.facts["set_hash"])).to_pylist()
     understood = {
         row["set_hash"]
         for row in store.read(SETS, ["set_hash", "reply_schema", "snapshots_hash"], suite=suite).to_pylist()
@@ -142,7 +142,7 @@ def answers_with_snapshots(store: Store, suite: str, runs: Sequence[Run]) -> Ite
         where, cases = {"suite": suite, "set_hash": set_hash}, None
         for calls in chunks(_answers(store, [run for run in runs if run.set_hash == set_hash]), _SORTED):
             # A run that has no reply yet may be on a set that is not stored yet.
-            cases = cases or read_set(store.read(SETS, None, **where), store.read(SET_CASES, None, **where))
+            cases = cases or read_set(store.scan, where)
             # A case's replies together, so that its facts are worked out once.
             for call in sorted(calls, key=lambda call: str(call["case_id"])):
                 yield call, cases.snapshots[call["case_id"]]

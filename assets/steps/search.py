@@ -77,7 +77,7 @@ def build_traces(evaluation: Evaluation, stored_orders: Stored, trees: Stored) -
         totals.append(tables.SEARCH_CASES.of(case_rows(some)))
         problems += against_brute_force(some, orders)
     snapshots = snapshots_write(SUITE, OnDemand(ids, case), generated, _credit(orders["original"]))
-    shared = {"generated": generated, "snapshots_hash": short_hash(snapshots_of(snapshots.rows))}
+    shared = {"generated": generated, "snapshots_hash": short_hash(snapshots_of(snapshots.parts()))}
     return Built(
         [
             Write(tables.SEARCH_CASES, pa.concat_tables(totals), whole=True, constants=shared),

@@ -1,11 +1,13 @@
 """For any suite: snapshots become prompts and a set hash, and the scorer is tested on them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from explain_eval.assets.evaluation import Evaluation
 from explain_eval.assets.parallel import chunks, spread
@@ -18,6 +20,7 @@ from explain_eval.warehouse.tables.sets import CURRENT_SETS, SELF_TEST, SET_CASE
 
 GENERATED_CREDIT = "Generated sample, not real data."
 _CASES_A_TASK = 50
+_CASES_A_PART = 200
 
 
 @dataclass(frozen=True)
@@ -41,22 +44,21 @@ def snapshots_write(suite: str, cases: Mapping[str, Case], generated: bool, cred
         }
         for position, (case_id, case) in enumerate(cases.items())
     )
-    table = pa.concat_tables(map(SNAPSHOTS.of, chunks(rows, _CASES_A_TASK)))
-    return Write(SNAPSHOTS, table, where={"suite": [suite]})
+    return Write.packed(SNAPSHOTS, map(SNAPSHOTS.of, chunks(rows, _CASES_A_PART)), where={"suite": [suite]})
 
 
 def build_prompts(evaluation: Evaluation, name: str, snapshots: Stored) -> Built:
-    rows, suite = snapshots.read(SNAPSHOTS, suite=name), evaluation.suite(name)
-    parsed = snapshots_of(rows)
-    rendered = pa.chunked_array(chunks(map(suite.render, parsed.values()), _CASES_A_TASK), pa.string())
-    rows = rows.append_column("user_prompt", rendered)
+    suite, prompt = evaluation.suite(name), system_prompt(evaluation, name)
+    stored = partial(snapshots.scan, SNAPSHOTS, SNAPSHOTS.schema.names, suite=name)
+    parsed = snapshots_of(stored())
+    rendered = _compressed(((key, suite.render(each)) for key, each in parsed.items()), bytes.decode)
     request = evaluation.settings.request.model_dump(exclude_none=True)
-    prompt = system_prompt(evaluation, name)
-    cases = CaseSet(name, prompt, suite.schema, request, parsed, _by_case(rows, "user_prompt", str))
-    sent = len(rows) * len(prompt.encode()) + pc.sum(pc.binary_length(rendered)).as_py()
-    generated = rows["generated"][0].as_py()
+    cases = CaseSet(name, prompt, suite.schema, request, parsed, rendered)
+    sent = sum(len(prompt.encode()) + len(each.encode()) for each in rendered.values())
+    writes = _set_writes(cases, (row for batch in stored() for row in batch.to_pylist()))
+    generated = writes[0].rows["generated"][0].as_py()
     facts = {"set_hash": cases.hash, "cases": len(parsed), "prompt_bytes": sent, "generated": generated}
-    return Built(_set_writes(cases, rows), facts=facts)
+    return Built(writes, facts=facts)
 
 
 def build_self_test(evaluation: Evaluation, name: str, prompts: Stored) -> Built:
@@ -68,12 +70,13 @@ def build_self_test(evaluation: Evaluation, name: str, prompts: Stored) -> Built
     # A fault changes one field, so all of a case's trials cost about as much as four new replies.
     tried = spread(self_test, work, suite, evaluation.settings, replies=4 * len(cases.snapshots))
     trials = [trial for some in tried for trial in some]
-    rows = SELF_TEST.of(
+    rows = (
         shared
         | vars(trial)
         | {"ok": trial.ok, "aimed": ",".join(trial.aimed), "fired": ",".join(trial.fired)}
         for trial in trials
     )
+    table = pa.concat_tables([SELF_TEST.of([]), *map(SELF_TEST.of, chunks(rows, _CASES_A_PART))])
     misses = [
         f"{trial.kind} {trial.name} on {suite.name} case {trial.case_id} "
         f"failed {', '.join(trial.fired) or 'no check'}"
@@ -82,54 +85,70 @@ def build_self_test(evaluation: Evaluation, name: str, prompts: Stored) -> Built
     ]
     faults = sum(trial.kind == "fault" for trial in trials)
     facts = {"template_replies": len(trials) - faults, "planted_faults": faults}
-    return Built([Write(SELF_TEST, rows, where={"suite": [suite.name]})], {"scorer_self_test": misses}, facts)
+    return Built(
+        [Write(SELF_TEST, table, where={"suite": [suite.name]})], {"scorer_self_test": misses}, facts
+    )
 
 
 def current_set(evaluation: Evaluation, suite: str, prompts: Stored) -> CaseSet:
     where = {"suite": suite, "set_hash": str(prompts.facts["set_hash"])}
     return evaluation.once(
         ("set", *where.values()),
-        lambda: read_set(prompts.read(SETS, **where), prompts.read(SET_CASES, **where)),
+        lambda: read_set(prompts.scan, where),
     )
 
 
-def read_set(set_row: pa.Table, case_rows: pa.Table) -> CaseSet:
-    [row] = set_row.to_pylist()
+def read_set(scan: Callable[..., Iterable[pa.RecordBatch]], where: Mapping[str, str]) -> CaseSet:
+    [row] = [row for batch in scan(SETS, SETS.schema.names, **where) for row in batch.to_pylist()]
+    prompts = _texts(scan(SET_CASES, ["case_id", "user_prompt"], **where), "user_prompt")
     return CaseSet(
         suite=row["suite"],
         system_prompt=row["system_prompt"],
         schema=json.loads(row["reply_schema"]),
         settings=json.loads(row["settings"]),
-        snapshots=snapshots_of(case_rows),
-        user_prompts=_by_case(case_rows, "user_prompt", str),
+        snapshots=snapshots_of(scan(SET_CASES, ["case_id", "snapshot"], **where)),
+        user_prompts=_compressed(prompts, bytes.decode),
     )
 
 
-def _set_writes(cases: CaseSet, rows: pa.Table) -> list[Write]:
-    key = {"suite": cases.suite, "set_hash": cases.hash}
+def _set_writes(cases: CaseSet, rows: Iterator[dict[str, Any]]) -> list[Write]:
+    key, first = {"suite": cases.suite, "set_hash": cases.hash}, next(rows)
     described = {
-        **rows.slice(0, 1).to_pylist()[0],
+        **first,
         **key,
         "snapshots_hash": cases.snapshots_hash,
-        "cases": len(rows),
+        "cases": len(cases.snapshots),
         "system_prompt": cases.system_prompt,
         "prompt_version": cases.prompt_version,
         "reply_schema": compact_json(cases.schema),
         "settings": compact_json(cases.settings),
     }
-    prompts = rows.append_column("prompt_hash", pa.array(map(cases.prompt_hash, cases.user_prompts)))
+    asked = (
+        row | key | {"user_prompt": prompt, "prompt_hash": cases.prompt_hash(row["case_id"])}
+        for row, prompt in zip(chain([first], rows), cases.user_prompts.values(), strict=True)
+    )
     this_set = {name: [value] for name, value in key.items()}
     return [
-        Write(SET_CASES, prompts, where=this_set, constants=key),
         Write(SETS, SETS.of([described]), where=this_set),
+        Write.packed(SET_CASES, map(SET_CASES.of, chunks(asked, _CASES_A_PART)), where=this_set),
         Write(CURRENT_SETS, CURRENT_SETS.of([key]), where={"suite": [cases.suite]}),
     ]
 
 
-def snapshots_of(rows: pa.Table) -> OnDemand:
-    return _by_case(rows, "snapshot", json.loads)
+def snapshots_of(parts: Iterable[pa.Table | pa.RecordBatch]) -> OnDemand:
+    return _compressed(_texts(parts, "snapshot"), json.loads)
 
 
-def _by_case(rows: pa.Table, column: str, read: Callable[[str], object]) -> OnDemand:
-    texts = rows[column]
-    return OnDemand(rows["case_id"].to_pylist(), lambda place: read(texts[place].as_py()))
+def _texts(parts: Iterable[pa.Table | pa.RecordBatch], column: str) -> Iterator[tuple[str, str]]:
+    for part in parts:
+        yield from zip(part["case_id"].to_pylist(), part[column].to_pylist(), strict=True)
+
+
+def _compressed(texts: Iterable[tuple[str, str]], read: Callable[[bytes], object]) -> OnDemand:
+    """By case id. As plain text, a large set would be most of a run's memory."""
+    codec, ids, packs = pa.Codec("zstd"), [], []
+    for case_id, text in texts:
+        content = text.encode()
+        ids.append(case_id)
+        packs.append((codec.compress(content, asbytes=True), len(content)))
+    return OnDemand(ids, lambda place: read(codec.decompress(*packs[place], asbytes=True)))

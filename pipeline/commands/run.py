@@ -25,6 +25,7 @@ from explain_eval.pipeline.gate import (
     MaxDropOption,
     MinRateOption,
 )
+from explain_eval.pipeline.start_up import spare_imports
 
 
 def run(
@@ -89,6 +90,7 @@ def run(
     An unfinished run continues, and a finished one is left alone. Exits 0 when done, 1 when the gate
     failed, 2 on an error, and 3 when some replies could not be graded.
     """
+    spare_imports()
     from explain_eval.pipeline.estimates import consent, print_quotes
     from explain_eval.pipeline.main_job import MainJob, from_options
     from explain_eval.pipeline.next_steps import print_next_steps
