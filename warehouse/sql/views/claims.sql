@@ -9,7 +9,7 @@
 -- query: A model's query, comparison and value claimed. Null for rules.
 SELECT
     run_id, suite, model, set_hash, case_id, repeat, call_id,
-    if(nullif(claim ->> 5, '') IS NULL, 'rules', reader) AS reader,
+    CASE WHEN nullif(claim ->> 5, '') IS NULL THEN 'rules' ELSE reader END AS reader,
     field,
     (claim ->> 0)::BIGINT AS span_start,
     (claim ->> 1)::BIGINT AS span_end,
