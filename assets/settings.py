@@ -101,6 +101,7 @@ class Settings(Section):
     cases: int | None = Field(default=None, ge=1, le=MAX_CASES)
     seed: int = Field(default=0, ge=0)
     solver: Solver = "dp"
+    strict_json: bool = False
     battery: Battery = Battery()
     prices: PriceFormat = PriceFormat()
     points: PointFormat = PointFormat()

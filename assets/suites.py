@@ -1,7 +1,10 @@
 """The suites that the settings give: the two built in, and the user's own."""
 
+from dataclasses import replace
+
 from explain_eval.assets.settings import Settings
 from explain_eval.errors import UserError
+from explain_eval.scoring.sets import short_hash
 from explain_eval.scoring.suite import Snapshot, Suite
 
 # The keys by which a built-in suite's snapshot is known.
@@ -17,6 +20,13 @@ def built_in_suite_of(snapshot: Snapshot) -> str | None:
 
 
 def load_suite(settings: Settings, name: str) -> Suite:
+    suite = _suite_named(settings, name)
+    if settings.strict_json:
+        return replace(suite, strict_json=True, version=short_hash([suite.version, "strict"]))
+    return suite
+
+
+def _suite_named(settings: Settings, name: str) -> Suite:
     if name == "dispatch":
         from explain_eval.scoring.dispatch.suite import SUITE as DISPATCH
 

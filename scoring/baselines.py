@@ -15,6 +15,8 @@ def baseline_reply(suite: Suite, name: str, case_id: str, snapshot: Snapshot, re
     if not suite.templates:
         raise UserError(f"Suite {suite.name} has no template, so {name} cannot answer it. Give --model.")
     reply = next(iter(suite.templates.values()))(snapshot)
+    if reply is None:
+        return ""
     draw = random.Random(f"{suite.name}/{case_id}/{repeat}")
     if name == "template:faulty" and draw.random() < FAULTY_SHARE:
         planted = (fault.plant(reply, snapshot) for fault in draw.sample(suite.faults, len(suite.faults)))

@@ -1,5 +1,6 @@
 """From a model's raw text to a reply that fits its schema, or the reason that it does not."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from explain_eval.scoring.suite import Reply
 
 MAX_REPLY_CHARACTERS = 4_000_000
 _MAX_DETAIL_CHARACTERS = 200
+_PREAMBLE = re.compile(r"\ufeff?(?:\s*<(think|thinking)>.*?</\1>)?", re.DOTALL)
+_FENCE = re.compile(r"```[ \t]*(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class Parsed(NamedTuple):
@@ -19,17 +22,30 @@ class Parsed(NamedTuple):
     reply: Reply | None
     outcome: str
     detail: str = ""
+    wrapped: bool = False
 
 
-def parse_reply(raw: str | Reply, schema: Mapping[str, Any] | None) -> Parsed:
-    """Reads strict JSON: no NaN, no lone surrogates, nothing around it, and at most 255 levels deep.
+def parse_reply(raw: str | Reply, schema: Mapping[str, Any] | None, strict: bool = False) -> Parsed:
+    """Reads JSON with no NaN and no lone surrogates, at most 255 levels deep, or text if there is no schema.
 
-    A reply that is already an object is held to the same rules. Of duplicate keys the last one counts.
+    Unless `strict`, the JSON may be `wrapped`: wholly inside a code fence, or after a think block or a
+    byte-order mark. A reply that is already an object is held to the same rules. Of duplicate keys the last
+    one counts.
     """
-    if isinstance(raw, str) and len(raw) > MAX_REPLY_CHARACTERS:
+    if not isinstance(raw, str):
+        return _parse_json(raw, schema) if schema is not None else Parsed(raw, "ok")
+    if len(raw) > MAX_REPLY_CHARACTERS:
         return Parsed(None, "bad_json", f"longer than {MAX_REPLY_CHARACTERS:,} characters")
+    skipped = preamble.end() if not strict and (preamble := _PREAMBLE.match(raw)) else 0
     if schema is None:
-        return Parsed(raw, "ok")
+        # Spaces keep each span where it is in the whole text.
+        return Parsed(" " * skipped + raw[skipped:], "ok", wrapped=skipped > 0)
+    fence = None if strict else _FENCE.fullmatch(raw[skipped:].strip())
+    parsed = _parse_json(fence[1] if fence else raw[skipped:], schema)
+    return parsed._replace(wrapped=parsed.reply is not None and bool(fence or skipped))
+
+
+def _parse_json(raw: str | Reply, schema: Mapping[str, Any]) -> Parsed:
     try:
         # Writing it out is what enforces the depth, which keeps every later walk clear of the stack's limit.
         reply = orjson.loads(orjson.dumps(orjson.loads(raw) if isinstance(raw, str) else raw))

@@ -39,6 +39,10 @@ class Finding:
     path: str = ""
 
 
+class Doubted(Finding):
+    """A finding that rests on the claim engine's learned doubt, and so is now and then wrong."""
+
+
 class Claim(NamedTuple):
     """A span that the scorer read, and how it was settled.
 
@@ -88,7 +92,8 @@ class Suite:
     plain text. `checks` leaves out `valid_reply`, which every suite has. `version` changes whenever a
     verdict could. The first of `templates` is the `template` baseline, and the one that faults are planted
     in. `combined` names groups of checks whose joint pass rate is worth a figure of its own.
-    `check_docs` says in a sentence what each check asks, for those who read the report.
+    `check_docs` says in a sentence what each check asks, for those who read the report. With
+    `strict_json`, JSON in a code fence is not read. A template gives None for a snapshot that it cannot tell.
     """
 
     name: str
@@ -102,6 +107,7 @@ class Suite:
     faults: tuple[Fault, ...] = ()
     combined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     check_docs: Mapping[str, str] = field(default_factory=dict)
+    strict_json: bool = False
 
     @property
     def explained_checks(self) -> dict[str, str]:

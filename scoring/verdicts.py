@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from explain_eval.scoring.replies import parse_reply
+from explain_eval.scoring.replies import parse_reply, texts_of
 from explain_eval.scoring.suite import CheckResult, Claim, Finding, Reply, Snapshot, Suite
 
 VALID_REPLY = "valid_reply"
@@ -53,18 +53,24 @@ def score_reply(suite: Suite, snapshot: Snapshot, reply: str | Reply | None, out
         return _invalid(suite, outcome, _UNUSABLE[outcome])
     if not reply and not isinstance(reply, Mapping):
         return _invalid(suite, "bad_json", "no reply came")
-    parsed = parse_reply(reply, suite.schema)
+    parsed = parse_reply(reply, suite.schema, suite.strict_json)
     if parsed.reply is None:
         return _invalid(suite, parsed.outcome, parsed.detail)
 
     judgement = suite.judge(parsed.reply, snapshot)
+    findings = judgement.findings
+    if not findings and "grounded" in suite.checks and all(c.status != "supported" for c in judgement.claims):
+        field = next((field for field, _ in texts_of(parsed.reply)), "")
+        truth = "a reply must state something that the data bears out"
+        findings = [Finding("grounded", "no_claim", field, 0, 0, "nothing that can be checked", truth)]
     checks: dict[str, CheckResult] = {VALID_REPLY: "pass"}
     checks.update((check, "n/a" if check in judgement.not_applicable else "pass") for check in suite.checks)
-    checks.update((finding.check, "fail") for finding in judgement.findings)
-    return Verdict("ok", checks, judgement.findings, judgement.claims)
+    checks.update((finding.check, "fail") for finding in findings)
+    return Verdict("ok", checks, findings, judgement.claims, parsed.wrapped)
 
 
 def _invalid(suite: Suite, outcome: str, detail: str) -> Verdict:
     checks: dict[str, CheckResult] = {VALID_REPLY: "fail", **dict.fromkeys(suite.checks, "n/a")}
-    finding = Finding(VALID_REPLY, outcome, "", 0, 0, detail, "a whole JSON object that fits the schema")
+    wanted = "a whole reply" if suite.schema is None else "a whole JSON object that fits the schema"
+    finding = Finding(VALID_REPLY, outcome, "", 0, 0, detail, wanted)
     return Verdict(outcome, checks, (finding,))

@@ -4,8 +4,10 @@ import hashlib
 from pathlib import Path
 
 _SCORING = Path(__file__).parent
-_SHARED = (_SCORING / "reading", _SCORING / "replies.py", _SCORING / "verdicts.py")
-_SOURCE_SUFFIXES = (".py", ".toml")
+_SHARED = tuple(
+    _SCORING / name for name in ("reading", "claims", "model_reader", "replies.py", "verdicts.py")
+)
+_SOURCE_SUFFIXES = (".py", ".toml", ".txt", ".gz")
 
 
 def scorer_version(*sources: Path, settings: str = "") -> str:

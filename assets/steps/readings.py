@@ -102,7 +102,7 @@ def _to_come(evaluation: Evaluation, reader: Reader, chosen: ChosenRun) -> list[
     template = next(iter(reader.suite.templates.values()), lambda snapshot: "")
     snapshots = chosen.cases.snapshots
     return [
-        reader.job(snapshots[job.case_id], template(snapshots[job.case_id]), 0)
+        reader.job(snapshots[job.case_id], template(snapshots[job.case_id]) or "", 0)
         for job in unanswered(evaluation.store, chosen.run.series_id, chosen.jobs)
     ]
 

@@ -26,13 +26,25 @@ def suite_folder(name: str, settings: SuiteSettings, base_dir: Path) -> Path:
 def source_files(name: str, settings: SuiteSettings, base_dir: Path) -> list[Path]:
     """The files that define the suite. Each of them exists."""
     folder = suite_folder(name, settings, base_dir)
+    named = [None if settings.query else settings.snapshots, settings.hook]
     files = [
-        settings.prompt,
-        settings.reply_schema,
-        None if settings.query else settings.snapshots,
-        settings.hook,
+        *instruction_files(name, settings, base_dir),
+        *(file and existing(folder / file) for file in named),
     ]
-    return [existing(folder / file) for file in files if file]
+    return [file for file in files if file]
+
+
+def instruction_files(name: str, settings: SuiteSettings, base_dir: Path) -> tuple[Path | None, Path | None]:
+    """The prompt and the schema. A suite of plain text has no schema, and may do without a prompt."""
+    folder = suite_folder(name, settings, base_dir)
+    prompt, schema, named = (
+        folder / settings.prompt,
+        folder / settings.reply_schema,
+        settings.model_fields_set,
+    )
+    if schema.exists() or "reply_schema" in named:
+        return existing(prompt), existing(schema)
+    return existing(prompt) if prompt.exists() or "prompt" in named else None, None
 
 
 def read_text(file: Path) -> str:

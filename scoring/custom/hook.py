@@ -51,6 +51,7 @@ def extended(suite: Suite, source: str, file: Path) -> Suite:
         result: Suite = _guarded(module.extend, file, "extend", Suite)(suite)
         for problem in _problems(result):
             raise UserError(f"{file}: {problem}.")
+        reply_types = (str if result.schema is None else Mapping, type(None))
         return replace(
             result,
             name=suite.name,
@@ -59,13 +60,11 @@ def extended(suite: Suite, source: str, file: Path) -> Suite:
             judge=_with_sound_findings(_guarded(result.judge, file, "judge", Judgement), result, file),
             render=_guarded(result.render, file, "render", str),
             templates={
-                name: _guarded(write, file, f"the template {name!r}", Mapping)
+                name: _guarded(write, file, f"the template {name!r}", *reply_types)
                 for name, write in result.templates.items()
             },
             faults=tuple(
-                replace(
-                    fault, plant=_guarded(fault.plant, file, f"the fault {fault.name!r}", Mapping, type(None))
-                )
+                replace(fault, plant=_guarded(fault.plant, file, f"the fault {fault.name!r}", *reply_types))
                 for fault in result.faults
             ),
         )

@@ -3,9 +3,42 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    FiniteFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from explain_eval.intake.table_format import Encoding
+
+
+class GlossarySettings(BaseModel):
+    """The tables of a `Glossary`, which says what they mean."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    synonyms: dict[str, str | list[str]] = {}
+    hints: dict[str, str | list[str]] = {}
+    units: dict[str, str] = {}
+    positive: dict[str, str | list[str]] = {}
+    negative: dict[str, str | list[str]] = {}
+    caution: FiniteFloat = 0.0
+
+    @field_validator("units")
+    @classmethod
+    def _known_units(cls, units: dict[str, str]) -> dict[str, str]:
+        from explain_eval.scoring.claims.keys import unit_named
+
+        for unit in units.values():
+            if unit != "number" and unit_named(unit) is None:
+                raise ValueError(
+                    f"{unit!r} is no unit that is known; give one such as kWh, ms, % or cents, or number"
+                )
+        return units
 
 
 class SuiteSettings(BaseModel):
@@ -30,6 +63,8 @@ class SuiteSettings(BaseModel):
     hook: Path | None = None
 
     grounded: bool = True
+    attributed: bool = True
+    glossary: GlossarySettings = GlossarySettings()
     min_words: NonNegativeInt | None = None
     max_words: PositiveInt | None = None
     equal: dict[str, str] = {}

@@ -5,13 +5,13 @@ from explain_eval.scoring.dispatch.derived import is_derived
 from explain_eval.scoring.dispatch.facts import Fact
 from explain_eval.scoring.dispatch.incidental import is_incidental
 from explain_eval.scoring.dispatch.labels import object_to_label
+from explain_eval.scoring.dispatch.mentions import is_everyday_wording, states
 from explain_eval.scoring.dispatch.passage import Objection, Passage
 from explain_eval.scoring.dispatch.signs import object_to_sign
 from explain_eval.scoring.dispatch.strategies import object_to_strategy
+from explain_eval.scoring.dispatch.tags import has
 from explain_eval.scoring.dispatch.wording import Wording, wording_of
 from explain_eval.scoring.reading.figures import Figure
-from explain_eval.scoring.reading.grounding import is_everyday_wording
-from explain_eval.scoring.reading.vocabulary import has
 
 # In the order in which a reader settles them. The sign is last, as it means little for the wrong fact.
 _OBJECTORS = (object_to_label, object_to_strategy, object_to_block, object_to_sign)
@@ -44,7 +44,7 @@ def states_revenue(passage: Passage) -> bool:
     revenues = (passage.facts.revenue, passage.facts.net_revenue)
     for at, accepted in passage.accepted.items():
         figure = passage.figures[at]
-        close = [fact for fact in revenues if figure.states(fact.value)]
+        close = [fact for fact in revenues if states(figure, fact.value)]
         if not close or figure.kind not in ("money", "number"):
             continue
         words = wording_of(passage, at)

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from explain_eval.scoring.dispatch.facts import Trade
 from explain_eval.scoring.dispatch.passage import Passage
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 
 ITEM_EDGE = "divide more less than"
 

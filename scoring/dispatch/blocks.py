@@ -3,9 +3,9 @@
 from explain_eval.scoring.dispatch.anchors import ITEM_EDGE, in_part_of_day, trades_meant
 from explain_eval.scoring.dispatch.facts import LOW, MEAN_PRICE, PEAK, REVENUE, Fact
 from explain_eval.scoring.dispatch.passage import OF_SOME_BLOCK, Objection, Passage
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.dispatch.wording import Wording
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
 
 # Figures of the whole day that may stand beside a block, if one of these words goes with them.
 _NAMED_BY = {PEAK: "~peak ~market price", LOW: "~low ~market price", REVENUE: "revenue whole ~strategy"}

@@ -13,7 +13,7 @@ from explain_eval.scoring.dispatch.qualities import check_qualities
 from explain_eval.scoring.dispatch.rankings import check_ranks
 from explain_eval.scoring.dispatch.strategies import check_own_strategy
 from explain_eval.scoring.dispatch.times import check_times
-from explain_eval.scoring.reading.dates import Date
+from explain_eval.scoring.reading.dates import Date, day_of
 from explain_eval.scoring.reading.length import check_length
 from explain_eval.scoring.suite import Claim, Finding, Judgement, Reply, Snapshot
 
@@ -22,7 +22,7 @@ FIELDS = ("headline", "charging", "selling", "economics", "comparison")
 REVENUE_FIELDS = ("headline", "economics")
 LEAST_WORDS, MOST_WORDS = 90, 270
 
-# Twice what the longest reply allowed takes in all. A longer field fails `length`, and is read no further.
+# Twice what the longest reply allowed takes in all. A longer field is read no further, and fails.
 MAX_FIELD_CHARACTERS = 4_000
 
 
@@ -60,11 +60,13 @@ def judge(reply: Reply, snapshot: Snapshot) -> Judgement:
 
 
 def _check_length(reply: Reply) -> list[Finding]:
+    """No check passes on text that was not read."""
     allowed = f"a field may have {MAX_FIELD_CHARACTERS:,} characters"
-    return check_length((reply[field] for field in FIELDS), LEAST_WORDS, MOST_WORDS) or [
-        Finding("length", "too_long", field, 0, 0, f"{len(reply[field]):,} characters", allowed)
+    return check_length((reply[field] for field in FIELDS), LEAST_WORDS, MOST_WORDS) + [
+        Finding(check, "too_long", field, 0, 0, f"{len(reply[field]):,} characters", allowed)
         for field in FIELDS
         if len(reply[field]) > MAX_FIELD_CHARACTERS
+        for check in ("length", "grounded", "attributed")
     ]
 
 
@@ -108,7 +110,7 @@ def _is_of_the_other_side(passage: Passage) -> bool:
 def _check_dates(passage: Passage) -> None:
     """The day before is allowed, as one of the strategies plans from it."""
     day = passage.facts.day.date
-    days = [each.timetuple()[:3] for each in (day, day.fromordinal(max(1, day.toordinal() - 1)))]
+    days = [day_of(*each.timetuple()[:3]) for each in (day, day.fromordinal(max(1, day.toordinal() - 1)))]
     for at, date in passage.mentions.items():
         if isinstance(date, Date):
             of_yesterday = "~rolling_persistence" in passage.near(at) and passage.field != "headline"

@@ -4,8 +4,8 @@ from explain_eval.scoring.dispatch.anchors import in_part_of_day, trades_describ
 from explain_eval.scoring.dispatch.facts import BUY, COST, FIXED_COST, MEAN_PRICE, SELL, Fact
 from explain_eval.scoring.dispatch.passage import Passage
 from explain_eval.scoring.dispatch.rankings import strategies_compared
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 
 _SIDE_EDGE = "divide more less pause"
 _SIDE_WORDS = {BUY: "buy cost was_paid inward", SELL: "sell income outward"}

@@ -2,10 +2,11 @@
 
 from explain_eval.scoring.dispatch.day import write_number
 from explain_eval.scoring.dispatch.facts import BUY, SELL, SIDE_NAMES
+from explain_eval.scoring.dispatch.mentions import range_of
 from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.reading.figures import Figure
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
 
 _NOUNS = "blocks block ~deals deal cycles intervals strategies"
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
@@ -96,7 +97,7 @@ def _counts_negative_prices(passage: Passage, at: int, noun: int) -> bool:
 
 def _check_cycles(passage: Passage, at: int, figure: Figure) -> None:
     day, near = passage.facts.day, passage.near(at)
-    low, high = figure.size_range()
+    low, high = range_of(figure)
     whole = figure.step >= 1
     rounds = len(day.charging) if len(day.charging) == len(day.selling) else 0
     if whole:
@@ -178,7 +179,7 @@ def _is_count(figure: Figure, count: int) -> bool:
     """The word "over" is no hedge here: charging is spread "over nine blocks"."""
     if figure.hedge in ("", "over"):
         return figure.value == count
-    low, high = figure.size_range()
+    low, high = range_of(figure)
     return low <= count <= high
 
 

@@ -9,17 +9,18 @@ from itertools import accumulate, combinations, permutations
 
 from explain_eval.scoring.dispatch.anchors import is_listed
 from explain_eval.scoring.dispatch.facts import BOUGHT, BUY, COST, INCOME, SELL, SHARE, SOLD, Fact, Facts
+from explain_eval.scoring.dispatch.mentions import range_of
 from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Passage
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.dispatch.wording import Wording
 from explain_eval.scoring.reading.clocks import DAY
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
 
 _SUMMED = (BOUGHT, SOLD, COST, INCOME)
 
 
 def is_derived(passage: Passage, words: Wording) -> bool:
-    low, high = words.figure.size_range()
+    low, high = range_of(words.figure)
     return any(low <= abs(value) <= high for value in _derivable(passage, words))
 
 

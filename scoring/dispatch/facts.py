@@ -1,4 +1,4 @@
-"""The third step of reading: a snapshot as typed facts, each with the words that may be said of it."""
+"""A snapshot as typed facts, each with the words that may be said of it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -15,9 +15,10 @@ from explain_eval.scoring.dispatch.day import (
     write_period,
     write_price,
 )
+from explain_eval.scoring.dispatch.mentions import range_of
+from explain_eval.scoring.dispatch.tags import Tags, hints, tags
 from explain_eval.scoring.reading.clocks import DAY, Clock
-from explain_eval.scoring.reading.figures import Figure, FigureKind
-from explain_eval.scoring.reading.vocabulary import Tags, hints, tags
+from explain_eval.scoring.reading.figures import Figure
 
 BUY, SELL = "buy", "sell"
 SIDE_NAMES = {BUY: "charging", SELL: "selling"}
@@ -39,13 +40,13 @@ class Topic:
     """What a fact is about. A word with one of the `hints` speaks for it."""
 
     name: str
-    kind: FigureKind
+    kind: str
     labels: Tags
     hints: Tags
     side: str | None
 
 
-def _topic(name: str, kind: FigureKind, labels: str, side: str | None = None) -> Topic:
+def _topic(name: str, kind: str, labels: str, side: str | None = None) -> Topic:
     return Topic(name, kind, tags(labels), hints(tags(labels)), side)
 
 
@@ -108,13 +109,13 @@ class Facts:
             for written, kinds in _KINDS_MEANT.items()
         }
 
-    def of_kind(self, written: FigureKind) -> list[Fact]:
+    def of_kind(self, written: str) -> list[Fact]:
         """The facts that a figure of this kind may be, by size. "$50" may be a price, and "50" anything."""
         return self._by_size.get(written, [])
 
     def matching(self, figure: Figure) -> list[Fact]:
         """The facts of the figure's kind and size, whatever their sign."""
-        facts, (low, high) = self.of_kind(figure.kind), figure.size_range()
+        facts, (low, high) = self.of_kind(figure.kind), range_of(figure)
         return facts[bisect_left(facts, low, key=_size) : bisect_right(facts, high, key=_size)]
 
     def about(self, topic: Topic) -> list[Fact]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from itertools import pairwise, permutations
 
+from explain_eval.scoring.claims.agreement import ROUNDING_LIMIT
 from explain_eval.scoring.dispatch.day import Day, read_day, strategy_name, write_money, write_price
 from explain_eval.scoring.dispatch.facts import facts_of
 from explain_eval.scoring.dispatch.templates import FAIR_TEST, tell_net, tell_result, tell_trade
 from explain_eval.scoring.reading.clocks import DAY, on_24_hour_clock
-from explain_eval.scoring.reading.figures import ROUNDING_LIMIT
 from explain_eval.scoring.suite import Fault, Reply, Snapshot
 
 # What a fault writes over the reply's fields, or None where it does not apply.

@@ -1,10 +1,11 @@
 """Figures that match no fact because they claim none: thresholds, units, ratios, hours and item numbers."""
 
 from explain_eval.scoring.dispatch.facts import SHARE, Facts
+from explain_eval.scoring.dispatch.mentions import range_of
 from explain_eval.scoring.dispatch.passage import Passage
+from explain_eval.scoring.dispatch.tags import has
 from explain_eval.scoring.dispatch.wording import SUBJECTS, Wording
 from explain_eval.scoring.reading.clocks import Clock
-from explain_eval.scoring.reading.vocabulary import has
 
 _HOURS_ON_A_DIAL = 12
 _THOUSAND = 1000
@@ -65,7 +66,7 @@ def _is_harmless_number(passage: Passage, words: Wording) -> bool:
     facts, figure, at = passage.facts, words.figure, words.at
     if passage.has(at + 1, "multiple") or passage.has(at - 1, "multiple"):
         return True  # "1.5x", "a factor of 1.5"
-    low, high = figure.size_range()
+    low, high = range_of(figure)
     if passage.has(at + 1, "of") and any(low <= fact.value / 100 <= high for fact in facts.about(SHARE)):
         return True  # "0.64 of the best"
     if has(words.label, "peak low mean price revenue income") and not (

@@ -12,10 +12,10 @@ from explain_eval.scoring.dispatch.facts import (
     Fact,
 )
 from explain_eval.scoring.dispatch.passage import OF_SOME_BLOCK, PHRASE_EDGE, Objection, Passage
+from explain_eval.scoring.dispatch.tags import Tags, has, hints, tags
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.dispatch.unnamed import goes_unnamed
 from explain_eval.scoring.dispatch.wording import SUBJECTS, Wording
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import Tags, has, hints, tags
 
 # Within a group the labels exclude each other: a price cannot be both the peak and the mean.
 _GROUPS = {

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explain_eval.scoring.dispatch.facts import BUY, SELL, Fact, Facts, Trade
+from explain_eval.scoring.dispatch.mentions import without_names
+from explain_eval.scoring.dispatch.tags import Vocabulary
+from explain_eval.scoring.dispatch.tokens import GRAMMAR, LEFT, RIGHT, Prose
 from explain_eval.scoring.reading.clocks import Clock
 from explain_eval.scoring.reading.figures import Figure, with_known_currency
-from explain_eval.scoring.reading.mentions import without_names
-from explain_eval.scoring.reading.prose import GRAMMAR, LEFT, RIGHT, Prose
-from explain_eval.scoring.reading.vocabulary import Vocabulary
 from explain_eval.scoring.suite import Claim, ClaimStatus, Finding
 
 FIELD_SIDES = {"charging": BUY, "selling": SELL}

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from explain_eval.scoring.dispatch.facts import BUY, Trade
 from explain_eval.scoring.dispatch.passage import Passage
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 
 # The kinds of figure that a superlative may be judged by.
 _MEASURES = {"by_price": ("price", "money"), "by_size": ("energy", "money"), "by_merit": ("price", "money")}

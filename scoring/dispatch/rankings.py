@@ -11,8 +11,8 @@ from explain_eval.scoring.dispatch.subjects import (
     named_in,
     previous_subjects,
 )
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 
 _NOT_OF_REVENUE = "buy sell cycles blocks deals intervals energy price clock cost temporal"
 

@@ -2,9 +2,9 @@
 
 from explain_eval.scoring.dispatch.facts import BUY, COST, FIXED_COST, NET_REVENUE, REVENUE, Fact
 from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Objection, Passage
+from explain_eval.scoring.dispatch.tags import Tags, has, tags
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.dispatch.wording import Wording
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import Tags, has, tags
 
 _FLOW_EDGE = f"{PHRASE_EDGE} after before than"
 

@@ -12,9 +12,9 @@ from explain_eval.scoring.dispatch.subjects import (
     named_in,
     previous_subjects,
 )
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.dispatch.wording import Wording
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
 
 
 def object_to_strategy(passage: Passage, words: Wording, fact: Fact) -> Objection | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from explain_eval.scoring.dispatch.day import PERFECT_FORESIGHT, STRATEGY_NAMES
 from explain_eval.scoring.dispatch.passage import Passage
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 
 _SENTENCES_REMEMBERED = 3
 ADJACENT_TOKENS = 4

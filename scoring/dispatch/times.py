@@ -5,9 +5,9 @@ from typing import NamedTuple
 from explain_eval.scoring.dispatch.anchors import is_listed
 from explain_eval.scoring.dispatch.facts import BUY, EXTREME_TOPICS, SELL, SIDE_NAMES, Trade
 from explain_eval.scoring.dispatch.passage import EXTREME_NOUNS, Passage
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.reading.clocks import MIDDAY_MINUTES, Clock
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
 
 _NEW_SUBJECT = "buy sell block blocks clock and break idle"
 _NOON = 12 * 60

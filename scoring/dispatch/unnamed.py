@@ -14,9 +14,9 @@ from explain_eval.scoring.dispatch.facts import (
     Fact,
 )
 from explain_eval.scoring.dispatch.passage import PHRASE_EDGE, Passage
+from explain_eval.scoring.dispatch.tags import has
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.dispatch.wording import Wording
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import has
 
 
 def goes_unnamed(passage: Passage, words: Wording, fact: Fact) -> bool:

@@ -7,9 +7,9 @@ the figure speaks for one. This lopsidedness is what keeps true replies from fai
 from typing import NamedTuple
 
 from explain_eval.scoring.dispatch.passage import EXTREME_NOUNS, PHRASE_EDGE, Passage
+from explain_eval.scoring.dispatch.tags import Tags, has, tags
+from explain_eval.scoring.dispatch.tokens import LEFT, RIGHT
 from explain_eval.scoring.reading.figures import Figure
-from explain_eval.scoring.reading.prose import LEFT, RIGHT
-from explain_eval.scoring.reading.vocabulary import Tags, has, tags
 
 SUBJECTS = "revenue fixed cost income buy sell"
 _LABEL_EDGE = (

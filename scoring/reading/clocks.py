@@ -75,7 +75,7 @@ _OFFSETS = {
 }
 _MERIDIEMS = {phrase: half for half, phrases in NOTATION["meridiems"].items() for phrase in phrases}
 _HOURS = any_of(word for word, value in NUMERALS.items() if 1 <= value <= 12)
-_UNITS = any_of([name for sizes in NOTATION["units"].values() for name in sizes])
+_UNITS = any_of([name for sizes in NOTATION["units"].values() for name in sizes if name != "s"])
 
 _TIME = re.compile(
     rf"(?:(?P<offset>{any_of(_OFFSETS)})[ -])?"

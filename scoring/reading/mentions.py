@@ -1,31 +1,32 @@
 """The first step of reading: every figure, time and date in a text, typed and with its span."""
 
 import re
-from collections.abc import Iterable
 
 from explain_eval.scoring.reading import clocks, dates, figures
 from explain_eval.scoring.reading.clocks import Clock, read_clock, style_of
-from explain_eval.scoring.reading.dates import Date, read_date
-from explain_eval.scoring.reading.figures import Figure, read_figure, share_scale
+from explain_eval.scoring.reading.dates import Date, read_date, read_range_end
+from explain_eval.scoring.reading.figures import Figure, joined, read_figure
 from explain_eval.scoring.reading.notation import fold
 
 Mention = Figure | Clock | Date
 
-# Digits that follow a letter are part of a name, such as VIC1 or PM2.5. After a date, "T" opens a time.
+# Digits that follow a letter are part of a name, such as VIC1 or PM2.5. After a date, "T" opens a time,
+# and "x" parts the two figures of a size.
 _OPENING = re.compile(
-    rf"(?<![a-z0-9])(?:\.?\d(?<!\d\.\d)|{figures.OPENING}|{clocks.OPENING}|{dates.OPENING})|(?<=\dt)\d|\$",
+    rf"(?<![a-z0-9])(?:\.?\d(?<!\d\.\d)|{figures.OPENING}|{clocks.OPENING}|{dates.OPENING})|(?<=\d[tx])\d|\$",
     re.ASCII,
 )
 _LIST_NUMBER = re.compile(r"(?:(?:^|[\n.;:!?,]|\band) {0,6}[(\[]?|[(\[#])\Z")
+_LINE_START = re.compile(r"(?:^|\n)[ #>]{0,8}\Z")
 
 
 def find_mentions(text: str) -> list[Mention]:
     """The mentions in order. They never overlap, and finding them takes time linear in the text."""
-    return find_in_folded(fold(text))
+    return find_in_folded(text, fold(text))
 
 
-def find_in_folded(folded: str, about_times: bool = False) -> list[Mention]:
-    """As `find_mentions`, on folded text. In a text that is `about_times`, "at 1530" is one."""
+def find_in_folded(text: str, folded: str, about_times: bool = False) -> list[Mention]:
+    """As `find_mentions`, given the folded text too. In a text that is `about_times`, "at 1530" is one."""
     style = style_of(folded, about_times)
     mentions: list[Mention] = []
     previous: Figure | None = None
@@ -35,35 +36,28 @@ def find_in_folded(folded: str, about_times: bool = False) -> list[Mention]:
         start = opening.start()
         mention: Mention | None = None
         if folded[start].isalnum():
-            mention = read_date(folded, start) or read_clock(folded, start, style)
-        mention = mention or read_figure(folded, start, previous)
+            mention = read_date(text, folded, start) or read_clock(folded, start, style)
+        mention = mention or read_figure(text, folded, start, previous)
         if mention is None:
             position = start + 1
             continue
         position = mention.end
         if isinstance(mention, Figure):
-            if mention.value in (1, next_list_number) and _is_list_number(folded, mention):
+            if _is_list_number(folded, mention, next_list_number):
                 next_list_number = int(mention.value) + 1
                 continue
             if previous is not None and previous is mentions[-1]:
-                mentions[-1] = share_scale(folded, previous, mention)
+                *mentions[-1:], mention = joined(folded, previous, mention)
             previous = mention
+        while isinstance(mention, Date) and (last := read_range_end(folded, mention)):
+            mentions.append(mention)
+            mention, position = last, last.end
         mentions.append(mention)
     return mentions
 
 
-def without_names(text: str, names: Iterable[str]) -> str:
-    """Writes letters over names such as "Zone 7", whose digits are no claim. Spans stay as they were."""
-    lowered = text.lower()
-    for name in names:
-        if name.lower() in lowered and any(map(str.isalpha, name)) and find_mentions(name):
-            text = re.sub(re.escape(name), lambda found: "n" * len(found[0]), text, flags=re.IGNORECASE)
-    return text
-
-
-def _is_list_number(folded: str, figure: Figure) -> bool:
-    return (
-        folded[figure.start : figure.end].isdigit()
-        and folded.startswith((")", "]", ". "), figure.end)
-        and _LIST_NUMBER.search(folded, max(0, figure.start - 12), figure.start) is not None
-    )
+def _is_list_number(folded: str, figure: Figure, expected: int) -> bool:
+    if not (folded.startswith((")", "]", ". "), figure.end) and folded[figure.start : figure.end].isdigit()):
+        return False
+    pattern = _LIST_NUMBER if figure.value in (1, expected) else _LINE_START
+    return pattern.search(folded, max(0, figure.start - 12), figure.start) is not None

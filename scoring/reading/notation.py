@@ -19,6 +19,8 @@ _PLAIN_FORMS = {
     "i": "\u0130",  # The one letter whose lower case is longer than itself.
 }
 _PLAIN = {odd: plain for plain, odd_forms in _PLAIN_FORMS.items() for odd in odd_forms}
+# Chinese and Japanese text has wide forms of the ASCII characters.
+_PLAIN |= {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 _ODD = re.compile(f"[{re.escape(''.join(_PLAIN))}]")
 
 

@@ -7,7 +7,8 @@ from explain_eval.scoring.reading.notation import NOTATION, any_of
 NUMERALS: dict[str, int] = NOTATION["numerals"]
 SCALES: dict[str, float] = NOTATION["scales"]
 
-_COMMA_GROUPS = r"\d{1,3}(?:,\d\d){0,3}(?:,\d{3}){1,6}(?!\d)"
+# LaTeX writes the comma as "{,}".
+_COMMA_GROUPS = r"\d{1,3}(?:,\d\d){0,3}(?:(?:,|\{,\})\d{3}){1,6}(?!\d)"
 _SPACE_GROUPS = r"[1-9]\d{0,2}(?:[ ']\d{3}){1,4}(?![\d:]|,\d)"
 _TIMES_TEN = r"e(?=[-+]?\d)| ?[x\u00d7\u00b7 ] ?10(?:\^|(?=[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]))"
 DIGITS = (
@@ -38,7 +39,7 @@ def read_digits(digits: str) -> tuple[float, float]:
 
     Trailing zeros of a whole number count as rounding: 147,000 has a step of 1,000.
     """
-    plain = digits.replace(",", "")
+    plain = digits.replace("{,}", "").replace(",", "")
     if plain.endswith(" and a half"):
         return read_digits(plain.removesuffix(" and a half"))[0] + 0.5, 0.5
     if not plain.replace(".", "").isdecimal():

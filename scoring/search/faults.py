@@ -2,8 +2,8 @@
 
 import math
 
-from explain_eval.scoring.search.facts import Facts, Step
-from explain_eval.scoring.search.template import effort, plain
+from explain_eval.scoring.search.snapshot import Search, Step
+from explain_eval.scoring.search.template import plain
 from explain_eval.scoring.suite import Fault, Reply, Snapshot
 
 
@@ -36,12 +36,12 @@ def _invented_distance(reply: Reply, snapshot: Snapshot) -> Reply:
 
 
 def _prunes_told_as_visits(reply: Reply, snapshot: Snapshot) -> Reply | None:
-    facts = Facts(snapshot)
-    visits, prunes = facts.totals["comparisons"], facts.totals["pruned"]
+    search = Search(snapshot)
+    visits, prunes = search.totals["comparisons"], search.totals["pruned"]
     # A count within rounding of the truth is no fault.
     if prunes > 0.9 * visits:
         return None
-    return {**reply, "summary": reply["summary"].replace(effort(visits, facts), effort(prunes, facts))}
+    return {**reply, "summary": f"{reply['summary']}\nComparisons: {prunes}"}
 
 
 FAULTS = (

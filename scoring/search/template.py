@@ -3,27 +3,27 @@
 from decimal import Decimal
 
 from explain_eval.scoring.search.checks import TOTALS
-from explain_eval.scoring.search.facts import Facts, Step
+from explain_eval.scoring.search.snapshot import Search, Step
 from explain_eval.scoring.suite import Reply, Snapshot
 
 
 def write_reply(snapshot: Snapshot) -> Reply:
-    facts = Facts(snapshot)
+    search = Search(snapshot)
     return {
-        "summary": f"{_answer(facts)} {effort(facts.totals['comparisons'], facts)}",
-        **{name: facts.totals[name] for name in TOTALS},
+        "summary": f"{_answer(search)} {_effort(search)}",
+        **{name: search.totals[name] for name in TOTALS},
         "key_steps": [
-            {"step": step.step, "action": step.action, "why": _why(step)} for step in _key_steps(facts)
+            {"step": step.step, "action": step.action, "why": _why(step)} for step in _key_steps(search)
         ],
     }
 
 
-def effort(comparisons: int, facts: Facts) -> str:
-    """The summary's sentence on the work done."""
+def _effort(search: Search) -> str:
+    nodes = _counted(search.tree["nodes"], "node", "nodes")
     return (
-        f"It visited {comparisons:,} of the tree's {_counted(facts.tree['nodes'], 'node', 'nodes')}, "
-        f"pruned {_counted(facts.totals['pruned'], 'branch', 'branches')} "
-        f"and reached depth {facts.totals['max_depth']:,}."
+        f"It visited {search.totals['comparisons']:,} of the tree's {nodes}, "
+        f"pruned {_counted(search.totals['pruned'], 'branch', 'branches')} "
+        f"and reached depth {search.totals['max_depth']:,}."
     )
 
 
@@ -32,16 +32,16 @@ def plain(value: float) -> str:
     return f"{Decimal(repr(value)):f}"
 
 
-def _answer(facts: Facts) -> str:
-    found = _counted(facts.totals["businesses_found"], "business", "businesses")
-    if "radius" in facts.query:
-        return f"The search found {found} within a radius of {plain(facts.query['radius'])}."
-    return f"The search found {found}. The nearest location is {plain(facts.nearest['distance'])} away."
+def _answer(search: Search) -> str:
+    found = _counted(search.totals["businesses_found"], "business", "businesses")
+    if "radius" in search.query:
+        return f"The search found {found} within a radius of {plain(search.query['radius'])}."
+    return f"The search found {found}. The nearest location is {plain(search.nearest['distance'])} away."
 
 
-def _key_steps(facts: Facts) -> list[Step]:
+def _key_steps(search: Search) -> list[Step]:
     """The root, the last step that kept a node, and the first prune."""
-    steps = [Step(*row) for row in facts.rows]
+    steps = [Step(*row) for row in search.rows]
     kept = [step for step in steps if step.kept]
     pruned = [step for step in steps if step.action == "prune"]
     return sorted({steps[0], *kept[-1:], *pruned[:1]})

@@ -63,6 +63,7 @@ def test_a_folder_alone_is_a_suite_that_checks_grounding(load):
     assert verdict(suite, "About $1,235, due on 16 March; we open at 2:30 pm.").checks == {
         "valid_reply": "pass",
         "grounded": "pass",
+        "attributed": "pass",
     }
     for false in ("It costs $1,243.", "Due on 17 March.", "We open at 3:30 pm."):
         assert verdict(suite, false).failed_checks == ("grounded",)
@@ -76,15 +77,17 @@ def test_numbers_in_the_snapshots_keys_are_grounded(load):
     assert not verdict(suite, "3.1 mm fell in 48 hours.", snapshot).passed
 
 
-def test_without_a_template_there_is_no_baseline_and_the_self_test_still_passes(load):
+def test_a_suite_has_a_template_and_faults_from_its_data_alone(load):
     suite, cases = load()
-    assert all(trial.ok for trial in self_test(suite, cases))
-    assert "no template" in refusal(baseline_reply, suite, "template", "a", PARCEL)
+    trials = self_test(suite, cases)
+    assert all(trial.ok for trial in trials)
+    assert "an invented figure" in {trial.name for trial in trials}
+    assert "1234.56" in baseline_reply(suite, "template", "a", PARCEL)
 
 
 @pytest.mark.parametrize(("words", "passed"), [(1, False), (2, True), (3, True), (4, False)])
 def test_length(load, words, passed):
-    assert verdict(load(min_words=2, max_words=3)[0], "word " * words).passed == passed
+    assert verdict(load(min_words=2, max_words=3, grounded=False)[0], "word " * words).passed == passed
 
 
 @pytest.mark.parametrize(
@@ -205,7 +208,7 @@ def hook(extended):
 
 
 def test_a_hook_runs_only_when_named(load):
-    assert load({"hook.py": "raise SystemError"})[0].checks == ("grounded",)
+    assert load({"hook.py": "raise SystemError"})[0].checks == ("grounded", "attributed")
 
 
 def test_a_hooks_check_passes_fails_or_does_not_apply(load):

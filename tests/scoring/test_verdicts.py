@@ -38,10 +38,18 @@ def test_text_and_objects_are_scored_alike(reply):
     assert verdict.checks == {"valid_reply": "pass", "echo": "pass"}
 
 
+@pytest.mark.parametrize("wrapping", ["```json\n%s\n```", "<think>Hmm.</think>\n%s", "\ufeff%s"])
+def test_wrapped_json_is_read_and_noted_unless_the_suite_is_strict(wrapping):
+    reply = wrapping % '{"text": "hello"}'
+    verdict = score_reply(SUITE, SNAPSHOT, reply)
+    assert (verdict.passed, verdict.wrapped) == (True, True)
+    assert score_reply(dataclasses.replace(SUITE, strict_json=True), SNAPSHOT, reply).outcome == "bad_json"
+
+
 UNUSABLE = {
     "none": (None, "bad_json"),
     "empty": ("", "bad_json"),
-    "fenced": ('```json\n{"text": "hello"}\n```', "bad_json"),
+    "fenced among prose": ('Here:\n```json\n{"text": "hello"}\n```', "bad_json"),
     "nan": ('{"text": "hello", "more": NaN}', "bad_json"),
     "escaped surrogate": ('{"text": "\\ud800"}', "bad_json"),
     "surrogate": ({"text": "\ud800"}, "bad_json"),

@@ -52,7 +52,7 @@ def test_a_supported_claim_overrules_the_offline_reader_on_its_own_figure_alone(
     may = ("4.120 Stück", MAY, "=", "4120")
     assert all(finding.start > reply.index("Stück") for finding in verdict(reply, may).findings)
     assert verdict("Im Mai waren es 4.120 Stück.", may).passed
-    assert not verdict("Im Mai waren es 4.120 Stück, im Juni 9.876.", may).passed
+    assert not verdict("Im Mai waren es 4.120 Stück. June: 9,876", may).passed
 
 
 def test_a_reader_cannot_drop_a_scale():

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explain_eval.scoring.reading.clocks import on_12_hour_clock, on_24_hour_clock
+from explain_eval.scoring.reading.dates import day_of
 from explain_eval.scoring.reading.mentions import find_mentions
 from explain_eval.scoring.reading.notation import fold
 
@@ -99,8 +100,8 @@ def test_a_written_time_reads_back(minutes, write):
 )
 def test_dates(text):
     [date] = find_mentions(text)
-    assert date.could_be((2025, 3, 4))
-    assert not date.could_be((2025, 3, 5))
+    assert date.could_be(day_of(2025, 3, 4))
+    assert not date.could_be(day_of(2025, 3, 5))
 
 
 @given(st.text() | st.text("0123456789 ,.:-$%apmk"))

@@ -1,0 +1,1 @@
+"""Rebuilding the claim engine's `model.json.gz` from the labelled replies."""
