@@ -36,6 +36,12 @@ def test_the_page_names_the_whole_public_interface():
     assert [name for name in explain_eval.__all__ if not re.search(rf"[`.]{name}\b", page)] == []
 
 
+def test_the_readme_prints_what_it_says(capsys):
+    follow("../README.md")
+    [block] = blocks("../README.md", "python")
+    assert capsys.readouterr().out == block.rpartition("# ")[2]
+
+
 @pytest.mark.parametrize("page", ["dispatch.md", "search.md"])
 def test_the_libraries_work_as_shown(page, capsys):
     follow(page)
