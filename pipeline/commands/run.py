@@ -36,13 +36,15 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="SPEC",
-            help="anthropic:MODEL, openai:MODEL or a name from the settings; may be repeated. "
-            "By default the baselines template and template:faulty, which cost nothing.",
+            help="anthropic:MODEL, openai:MODEL, python:MODULE:FUNCTION or a name from the settings; "
+            "may be repeated. By default the baselines template and template:faulty, which cost nothing.",
         ),
     ] = None,
     data: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Folder with prices/ and points/. By default, a generated sample."),
+        typer.Option(
+            metavar="DIR", help="Folder with prices/ and points/. By default, fetched or generated data."
+        ),
     ] = None,
     cases: Annotated[
         int | None, typer.Option(metavar="N", help="Draw N cases in place of the reference set.")
