@@ -127,4 +127,7 @@ def test_caps_hold_nothing_is_paid_twice_runs_stay_and_no_broken_model_passes(pr
         world = World(project, [server, elsewhere], random.Random(seed))
         for _ in range(STEPS):
             world.step()
+        # Chance seldom resumes a capped run under a cap, which is where earlier spending must count.
+        world.run(gate="", again=True, cap=3)
+        world.run(gate="", cap=5)
         world.run(gate="--min-rate 0.5")
