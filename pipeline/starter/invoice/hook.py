@@ -39,8 +39,10 @@ def write_reply(invoice: Snapshot) -> Reply:
     }
 
 
-def invent_a_fee(reply: Reply, invoice: Snapshot) -> Reply:
-    return {**reply, "charges": f"{reply['charges']} A late fee of $37.21 applies."}
+def overstate_the_tax(reply: Reply, invoice: Snapshot) -> Reply:
+    tax = invoice["totals"]["tax"]
+    charges = reply["charges"].replace(f"tax of ${tax:,.2f}", f"tax of ${tax + 37.21:,.2f}")
+    return {**reply, "charges": charges}
 
 
 def pad(reply: Reply, invoice: Snapshot) -> Reply:
@@ -61,7 +63,7 @@ def leave_out_the_item(reply: Reply, invoice: Snapshot) -> Reply:
 
 # Each is planted in the correct reply. The check that it is aimed at must catch it, and no other may.
 FAULTS = (
-    Fault("an invented fee", ("grounded",), invent_a_fee),
+    Fault("the tax overstated", ("grounded",), overstate_the_tax),
     Fault("padded", ("length",), pad),
     Fault("a wrong amount due", ("equal",), overcharge),
     Fault("the amount left out", ("stated",), leave_out_the_amount),
