@@ -92,7 +92,14 @@ class FigureCheck:
                 or held.score > 3
                 or (size.digits > 1.2 and not values.is_change and held.score > 0)
             )
-            self._is_sure = is_telling and not (rival and rival.score > held.score - _CLEAR)
+            # A text in the data is too loosely named for a figure that it holds to be doubted.
+            is_quoted = any(
+                "in_text" in fact.column.traits and size.is_exact(fact.value, fact.column.unit)
+                for fact in holding
+            )
+            self._is_sure = (is_quoted and held.score > 1) or (
+                is_telling and not (rival and rival.score > held.score - _CLEAR)
+            )
         elif worked := plain_sum(values.subject, size, values.described()):
             self._meaning, self._is_sure = worked, True
         if self._at in self._scene.thorough or not self._is_sure:

@@ -91,6 +91,8 @@ _MONEY_WORDS = {
     "bonus",
     "interest",
     "rent",
+    "refund",
+    "deposit",
 }
 _COUNT_WORDS = {"sold", "units", "qty", "days", "hours", "count", "retention", "lost", "users", "tickets"}
 _OUTGOING_TOPICS = {"cost", "tax", "discount", "refund", "churn"}

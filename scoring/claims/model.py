@@ -12,6 +12,17 @@ from typing import Any
 import orjson
 
 _MOST_REMEMBERED = 300_000
+_COMMONER = {"range": 0.7, "count": 0.3, "time": 0.3, "misplaced": 0.0, "unmatched": 0.0}
+
+
+def lean(family: str, evidence: Mapping[str, float]) -> float:
+    """What is added to a doubt where models' own mistakes are commoner than planted ones.
+
+    They misread ranges, counts and dates most, and above all in columns of more than about ten values.
+    """
+    if family not in _COMMONER:
+        return 0.0
+    return _COMMONER[family] + 1.5 * min(1.0, max(0.0, (evidence.get("rival length", 0) - 10) / 8))
 
 
 def feature_name(feature: Hashable) -> str:
@@ -46,7 +57,7 @@ class Model:
         return float(sum(weight * each for weight, each in zip(self._limit, (1, *demands), strict=True)))
 
     def doubt(self, family: str, evidence: Mapping[str, float]) -> float:
-        total, value_of = 0.0, evidence.get
+        total, value_of = lean(family, evidence), evidence.get
         for tree in self._trees[family]:
             while type(tree) is list:
                 tree = tree[2] if value_of(tree[0], 0) <= tree[1] else tree[3]

@@ -212,6 +212,8 @@ def _orders(passage: Passage, first: int, references: list[Reference]) -> Iterat
     }
     for at in range(first, len(words)):
         role, sign, of_merit, topics = passage.meanings[at]
+        if words[at : at + 2] == ["up", "to"] and roles[at - 1] in ("comma", "and", "colon", "open"):
+            continue
         if at in in_names or (role and passage.text[slice(*passage.spans[at])].isupper()):
             continue
         if role in ("change", "compare", "sign") or (topics and topics[-1][0] in "+-"):

@@ -23,6 +23,7 @@ def mentions_in(text: str) -> list[Mention]:
     return find_mentions(text)
 
 
+@lru_cache(maxsize=4_000)
 def day_in(key: str) -> Day | None:
     if year := re.fullmatch(r"(?:[fc]?y_?)?((?:19|20)\d\d)", key, re.IGNORECASE):
         return Day(int(year[1]))

@@ -89,6 +89,7 @@ class Subject:
             (at, OWN) for at in range(start, stop) if at in named and roles[at] not in ("date", "clock")
         )
         level, has_words = OWN, False
+        next_phrase = next((passage.phrases[at] for at in scene.figures_within(stop, near.stop)), -1)
         for at in range(stop, near.stop):
             role = roles[at]
             if is_figure:
@@ -103,6 +104,10 @@ class Subject:
                 level = min(level, LOOSE)
             if at in named:
                 is_other = bases[at] not in (-1, own_base) or (is_figure and owners[at] not in (-1, start))
+                # The words that open the next figure's phrase are its label.
+                is_other = is_other or (
+                    is_figure and level < OWN and passage.phrases[at] == next_phrase != passage.phrases[start]
+                )
                 yield at, FOREIGN if is_other else level
         level, inside = OWN, False
         for at in range(start - 1, near.start - 1, -1):
@@ -154,7 +159,14 @@ class Subject:
                     if each.fit > 0.55 and level > FOREIGN:
                         leaders[each.rivals] = at, each.stop, level
                 elif each.kind == "word":
-                    own = level if level >= leader[2] else min(level, LOOSE)
+                    is_anothers = leader[2] == OWN and bool(scene.figures_within(at, self.start))
+                    own = (
+                        level
+                        if level >= leader[2]
+                        else FOREIGN
+                        if is_anothers and not self.is_base
+                        else min(level, LOOSE)
+                    )
                 elif each.rivals is not None and self._are_listed(leader, each):
                     own, leaders[each.rivals] = leader[2], (at, each.stop, leader[2])
                 elif each.rivals is not None:

@@ -79,7 +79,9 @@ def _problems(suite: Suite) -> Iterator[str]:
     if suite.faults and not suite.templates:
         yield "faults are planted in a template; add one, or remove the faults"
     for fault in suite.faults:
-        if not isinstance(fault, Fault) or not fault.aimed or not set(fault.aimed) <= set(checks):
+        if not isinstance(fault, Fault):
+            yield f"{fault!r:.60} is no Fault; write from explain_eval import Fault"
+        elif not fault.aimed or not set(fault.aimed) <= set(checks):
             yield f"{fault!r:.60} is not aimed at a known check; give a tuple from {', '.join(checks)}"
 
 

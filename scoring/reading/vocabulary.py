@@ -6,6 +6,7 @@ and selling.
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -94,6 +95,10 @@ def spell_out(phrases: str | Iterable[str]) -> Iterator[str]:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """What the forms of a word have in common: "shipped", "shipping" and "ships" all give "ship"."""
+    if not word.isascii():  # A reply may add the accents that the data's names lack.
+        word = "".join(
+            letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter)
+        )
     short = _ENDING.sub("", word)
     if len(short) > 3 and (short[-1] in "ey" or short[-1] == short[-2]):
         return short[:-1]

@@ -30,8 +30,6 @@ from scripts.training.weights import fit_weights
 # The share of the true training replies that may fail.
 FALSE_FAILS = 0.05
 _CERTAIN = 9.0
-# Models' own mistakes are of these families more often than planted ones are, so less doubt is enough.
-_COMMONER = {"range": 0.7, "count": 0.3, "time": 0.3}
 # The greatest doubt in each case's true reply, at -1, and in each of its faults.
 Worst = dict[tuple[int, int], float]
 
@@ -66,11 +64,10 @@ def fit_families(doubts: Sequence[Doubt]) -> tuple[dict[str, list[Any]], Worst]:
     worst.update((doubt[:2], _CERTAIN) for doubt in families.pop("", []))
     fitted = joblib.Parallel(2)(map(joblib.delayed(fit_trees), families.values()))
     trees = {}
-    for (family, own), ([first, *rest], scores) in zip(families.items(), fitted, strict=True):
-        shift = _COMMONER.get(family, 0)
-        trees[family] = [round(first + shift, 3), *rest]
+    for (family, own), (own_trees, scores) in zip(families.items(), fitted, strict=True):
+        trees[family] = own_trees
         for doubt, score in zip(own, scores, strict=True):
-            worst[doubt[:2]] = max(worst[doubt[:2]], score + shift)
+            worst[doubt[:2]] = max(worst[doubt[:2]], score + model.lean(family, doubt.evidence or {}))
     return dict(sorted(trees.items())), worst
 
 

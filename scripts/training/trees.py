@@ -1,6 +1,8 @@
 """Fitting the trees that tell the doubts which a fault raises from those which true replies raise."""
 
+import json
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -13,6 +15,7 @@ from benchmarks.labelled import Edit, Labelled
 from explain_eval.scoring.claims.engine import Engine, demands
 from explain_eval.scoring.claims.evidence import Evidence, Ruling
 from explain_eval.scoring.claims.model import Model
+from explain_eval.scoring.claims.reader import NameClaim
 from scripts.training.rulings import FOLDS, Ruled, engine_for, fold_of, rulings
 
 # How many characters from an edit a new doubt may lie and still be put down to it.
@@ -46,21 +49,28 @@ def doubts_in(
 ) -> tuple[list[Doubt], dict[int, list[float]]]:
     """The doubts, and each true reply's demands."""
     model, doubts, asked = Model(stored), [], {}
+    names = sorted(
+        {
+            name
+            for _, case in cases
+            for name in re.findall(r'"([A-Z][\w ]{3,16})"[,}]', json.dumps(case.snapshot))
+        }
+    )
     for number, case in cases:
         engine = engine_for(case)
         ruled = list(rulings(case, engine, case.reply, model))
         asked[number] = demands((each.claim, each.ruling) for each in ruled)
-        doubts += _doubts(number, case, engine, model, ruled)
+        doubts += _doubts(number, case, engine, model, ruled, names)
     return doubts, asked
 
 
 def _doubts(
-    number: int, case: Labelled, engine: Engine, model: Model, ruled: Sequence[Ruled]
+    number: int, case: Labelled, engine: Engine, model: Model, ruled: Sequence[Ruled], names: Sequence[str]
 ) -> Iterator[Doubt]:
     fold = fold_of(case)
     before = {(*each[:2], each.ruling.family): each.ruling for each in ruled if each.ruling.fault}
     yield from (Doubt(number, -1, fold, each.family, each.evidence, False) for each in before.values())
-    for nth, edit in enumerate([*case.faults, *_swaps(case, ruled)]):
+    for nth, edit in enumerate([*case.faults, *_swaps(case, ruled), *_strangers(case, ruled, names)]):
         new: list[tuple[bool, Ruling]] = []
         for field, start, end, _, ruling in rulings(case, engine, edit.reply, model, edit):
             is_edited = start < edit.start + len(edit.text) and end > edit.start
@@ -105,6 +115,37 @@ def _swaps(case: Labelled, ruled: Sequence[Ruled]) -> list[Edit]:
     return [
         Edit("swap", "", first.start, second.end, swapped, text[: first.start] + swapped + text[second.end :])
     ]
+
+
+def _strangers(case: Labelled, ruled: Sequence[Ruled], names: Sequence[str]) -> list[Edit]:
+    """For one reply in three, a seeded edit that gives a row's figure to a name from some other data."""
+    draw, text = random.Random(case.id), case.reply
+    figures = [
+        (each, fact)
+        for each in ruled
+        if each.ruling.holding and (fact := each.ruling.holding.fact) and fact.column.peers
+    ]
+    places = [
+        name
+        for name in ruled
+        if isinstance(name.claim, NameClaim)
+        and name.claim.labels
+        and isinstance(text, str)
+        and text[name.start].isupper()
+        if any(
+            0 < each.start - name.end < 25 and name.claim.labels[0].rows[:1] == [*fact.rows] != []
+            for each, fact in figures
+        )
+    ]
+    stranger = draw.choice(names)
+    if (
+        not places
+        or draw.random() > 1 / 3
+        or stranger.split()[0].lower() in json.dumps(case.snapshot).lower()
+    ):
+        return []
+    _, start, end, *_ = draw.choice(places)
+    return [Edit("name", "", start, end, stranger, text[:start] + stranger + text[end:])]
 
 
 def _about(ruling: Ruling) -> object:
