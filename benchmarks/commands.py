@@ -25,7 +25,7 @@ from explain_eval.assets.launch import Launch
 from explain_eval.assets.settings import Reference, Settings
 from explain_eval.pipeline.gate import Gate
 from explain_eval.pipeline.main_job import MainJob
-from explain_eval.warehouse import store
+from explain_eval.warehouse import manifest
 
 COMMANDS = (
     ("--help",),
@@ -56,7 +56,7 @@ def add_nights(home: Path, data: Path, nights: int) -> None:
     settings = Settings(data=data, reference=Reference(models=("template:faulty",), max_calls=0))
     suites = settings.suite_names
     # Real nights are a day apart, by when the files that the last one replaced have gone.
-    store.RETIRED_SECONDS = 0
+    manifest.RETIRED_SECONDS = 0
     for night in range(nights):
         launch = Launch(id=f"night-{night}", suites=suites, models=("template:faulty",), reference=True)
         with DagsterInstance.ephemeral() as instance:
