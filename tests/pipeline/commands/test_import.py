@@ -171,7 +171,7 @@ def test_a_wrong_option_stores_nothing(home, options, message):
 def test_a_changed_scorer_scores_the_stored_rows_again(home, monkeypatch):
     add(home, [row(0), row(1, False)])
     suite = text_suite("seats")
-    lenient = replace(suite, version="new", judge=lambda *given: replace(suite.judge(*given), findings=()))
+    lenient = replace(suite, version="new", judge=lambda *_: suite.judge(row(0)["reply"], row(0)["snapshot"]))
     monkeypatch.setattr(importing, "load_suite", lambda *_: lenient)
     assert add(home, [row(0)])[0].rescored == 2
     assert query(home, "SELECT passed, graded, scorer_version FROM runs") == [(2, 2, "new")]
