@@ -28,7 +28,7 @@ def fill(home: str, runs: int, replies: int) -> None:
     from explain_eval.warehouse import views
     from explain_eval.warehouse.schema import Table
     from explain_eval.warehouse.store import Store, Write
-    from explain_eval.warehouse.tables.calls import RUNS
+    from explain_eval.warehouse.tables.calls import CALLS, RUNS
     from explain_eval.warehouse.tables.results import SCORES
     from explain_eval.warehouse.tables.sets import CURRENT_SETS, SET_CASES, SETS
 
@@ -50,6 +50,7 @@ def fill(home: str, runs: int, replies: int) -> None:
             f"range({start}, {min(start + CHUNK, replies)}) AS c(n)",
         )
         add(SET_CASES, f"{case}, n AS position, false AS edge FROM {cases}")
+        add(CALLS, f"{case}, 1 AS repeat, true AS answered, 'ok' AS outcome, {each_run}, {cases}")
         add(
             SCORES,
             f"""{case}, hash(n, r) % 1000 > 100 + r AS passed, 'ok' AS outcome, hash(r, n) % 3 AS ungrounded,
