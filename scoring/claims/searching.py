@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, islice
@@ -16,8 +17,8 @@ from explain_eval.scoring.reading.figures import Figure
 
 # Months, weeks and days in longer periods, and the minutes of an hour.
 _CALENDAR = (12, 52, 365, 7, 30, 31, 24, 60, 1000)
-
-
+# Money is multiplied or divided by them only in a sentence that speaks of a period or a rate.
+_OF_CALENDAR = re.compile(r"day|daily|night|week|month|year|annu|hour|minute|\bper\b|/")
 _MOST_OPERANDS = 300
 
 
@@ -45,6 +46,9 @@ def search(subject: Subject, size: Size, described: Sequence[Fact]) -> tuple[Mea
     if size.digits > 1.2 and (total := next((each for each in totals if low <= plain(each) <= high), None)):
         evidence["subtotal"] = size.digits - math.log10(len(totals)) + 3
         meaning = Meaning("sum", total, None, total.value, -5)
+    near = passage.near(at)
+    is_timed = figure.kind != "money" or _OF_CALENDAR.search(" ".join(passage.words[near.start : near.stop]))
+    constants = _CALENDAR if is_timed else ()
     peers = (peer.at(fact.rows) for fact in described[:3] for peer in fact.column.peers[:12])
     close = own | earlier | {plain(fact): fact for fact in (*described, *peers) if fact}
     for name, operands in (("written", own), ("close", close), ("wide", close)):
@@ -57,7 +61,9 @@ def search(subject: Subject, size: Size, described: Sequence[Fact]) -> tuple[Mea
                 for fact in islice((*column.sums.values(), *islice(column.cells.values(), 12)), 14)
             )
             operands = operands | {plain(fact): fact for fact in (*totals, *islice(facts, _MOST_OPERANDS))}
-        if found := _some_sum(sorted(value for value in operands if value), low, high, figure.kind):
+        if found := _some_sum(
+            sorted(value for value in operands if value), low, high, figure.kind, constants
+        ):
             how, first, second = found
             evidence[f"{name} odds"] = size.digits - 2 * math.log10(len(operands)) + 5
             evidence[f"{name} {how}"] = 1
@@ -114,7 +120,9 @@ def _subtotals(fact: Fact, facts: Facts) -> Iterator[Fact]:
                 yield Fact(column, (axis.total,), sum(products), "", cells)
 
 
-def _some_sum(values: Sequence[float], low: float, high: float, kind: str) -> tuple[str, float, float] | None:
+def _some_sum(
+    values: Sequence[float], low: float, high: float, kind: str, constants: Sequence[float]
+) -> tuple[str, float, float] | None:
     """Two of the sorted values that give a result between `low` and `high`, and how."""
     ranges: list[tuple[str, float, float, float]] = []
     if kind == "share" or kind in RATIOS:
@@ -127,8 +135,8 @@ def _some_sum(values: Sequence[float], low: float, high: float, kind: str) -> tu
         ranges += [("difference", a, a + low, a + high) for a in small]
         ranges += [("sum", a, low - a, high - a) for a in small]
     if kind != "share" and kind not in RATIOS:
-        ranges += [("ratio", a, a * low, a * high) for a in (*values, *_CALENDAR)]
-        ranges += [("product", a, low / a, high / a) for a in (*values, *_CALENDAR)]
+        ranges += [("ratio", a, a * low, a * high) for a in (*values, *constants)]
+        ranges += [("product", a, low / a, high / a) for a in (*values, *constants)]
         ranges += [("product", a, 100 * low / a, 100 * high / a) for a in values if a < 100]
     for how, other, least, most in ranges:
         place = bisect_left(values, least)

@@ -13,6 +13,8 @@ from explain_eval.scoring.claims.subject import AROUND, Subject
 Series = Sequence[tuple[float, Fact]]
 value_of = itemgetter(0)
 _SORTS = ("total", "previous", "target", "so_far", "rate", "level", "change")
+# Past this many rows, one field is ranked against another only where the words speak of a rate.
+_LONG = 500
 
 
 class Orderings:
@@ -123,6 +125,8 @@ class Orderings:
                     None,
                 )
             for base, standing in bases.of(fact).items() if bases else ():
+                if len(row.axis.rows) > _LONG and standing == "peer" and not self._is_rate:
+                    continue
                 if standing in ("previous", "before", "target", "peer") or (
                     standing == "pair" and base.rows[place] is row
                 ):

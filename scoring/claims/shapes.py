@@ -58,19 +58,25 @@ def row_keys(record: Mapping[str, Any], above: Sequence[str], in_row: bool) -> l
         return [] if len(best) < 4 and any(map(age_of, best)) else best
     if len(scalars) < 2 or len(scalars) < len(record):
         return []
-    values = (record[key] for key in scalars)
-    if not all(type(value) in (int, float) or _is_figure(value) for value in values):
-        return []
-    numbered = len({re.sub(r"\d+", "", key) for key in scalars}) == 1 and not scalars[0].startswith("p")
-    if (above or in_row) and (numbered or all(key[:1].isdigit() or day_in(key) for key in scalars)):
-        return scalars
-    if len(scalars) < 4 and any(map(age_of, scalars)):
-        return []
-    if above and above[-1][:1].islower() and all(key[:1].isupper() for key in scalars):
-        return scalars
-    names = [name_of((key,), NO_GLOSSARY) for key in scalars]
-    plain = all(name.unit == Unit() and not name.traits - {"money", "unwanted"} for name in names)
-    return scalars if plain and above and not in_row and len(scalars) > 2 else []
+    are_rows = _could_name_rows(tuple(scalars), above[-1] if above else None, in_row) and all(
+        type(value) in (int, float) or _is_figure(value) for value in record.values()
+    )
+    return scalars if are_rows else []
+
+
+@lru_cache(maxsize=256)
+def _could_name_rows(keys: tuple[str, ...], above: str | None, in_row: bool) -> bool:
+    """It is kept, as each record of a table has the same keys."""
+    numbered = len({re.sub(r"\d+", "", key) for key in keys}) == 1 and not keys[0].startswith("p")
+    if (above is not None or in_row) and (numbered or all(key[:1].isdigit() or day_in(key) for key in keys)):
+        return True
+    if above is None or (len(keys) < 4 and any(map(age_of, keys))):
+        return False
+    if above[:1].islower() and all(key[:1].isupper() for key in keys):
+        return True
+    names = (name_of((key,), NO_GLOSSARY) for key in keys)
+    plain = (name.unit == Unit() and not name.traits - {"money", "unwanted"} for name in names)
+    return not in_row and len(keys) > 2 and all(plain)
 
 
 def _is_figure(value: Any) -> bool:

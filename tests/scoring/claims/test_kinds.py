@@ -93,3 +93,13 @@ def test_a_reply_that_claims_nothing_fails(reply):
 def test_a_verdict_counts_its_claims():
     verdict = check("Revenue was £91,300. Leeds had sales of £27,480. Please reply within 10 days.", SHOPS)
     assert verdict.counts == {"supported": 1, "contradicted": 1, "unchecked": 1}
+
+
+def test_money_is_divided_by_a_month_only_where_a_period_is_spoken_of():
+    invoice = {"totals": {"subtotal": 1321.4, "tax": 132.14, "paid": 300.0, "due": 1153.54}}
+    opening = "The items came to $1,321.40, and tax of $132.14 was added. "
+
+    assert check(opening + "What is due works out at $37.21 a day.", invoice).passed
+    assert [each.claimed for each in check(opening + "A fee of $37.21 applies.", invoice).findings] == [
+        "$37.21"
+    ]
