@@ -21,7 +21,7 @@ from explain_eval.providers.attempts import MAX_RESPONSE_BYTES, Answer
 from explain_eval.providers.models import Model, application_version
 from explain_eval.providers.secrets import Scrubber
 from explain_eval.providers.settings import Limits
-from explain_eval.providers.versions import locate, sources
+from explain_eval.source_files import locate, sources
 
 _HOST = Path(__file__).with_name("function_host.py")
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.I)

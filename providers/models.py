@@ -16,7 +16,7 @@ from pydantic import JsonValue
 from explain_eval.errors import UserError
 from explain_eval.providers.secrets import VARIABLE, expand, read_variable
 from explain_eval.providers.settings import ModelSettings, Omissible, ProviderName, StructuredOutput
-from explain_eval.providers.versions import digest, locate, matching, sources
+from explain_eval.source_files import digest, locate, matching, sources
 
 
 @dataclass(frozen=True)

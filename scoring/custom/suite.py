@@ -22,6 +22,7 @@ from explain_eval.scoring.suite import Fault, Suite
 from explain_eval.scoring.text import PROMPT
 from explain_eval.scoring.text_template import FAULTS
 from explain_eval.scoring.version import scorer_version
+from explain_eval.source_files import digest, own_imports
 
 _CHECK_SETTINGS = {"grounded", "attributed", "glossary", "min_words", "max_words", "equal", "stated"}
 
@@ -40,10 +41,12 @@ def load_suite(name: str, settings: SuiteSettings, base_dir: Path) -> Suite:
             raise UserError(f"[suites.{name}] checks the reply field {field!r}, which is not in {lacking}.")
     hook_file = suite_folder(name, settings, base_dir) / settings.hook if settings.hook else None
     hook = read_text(hook_file) if hook_file else ""
+    imported = digest(own_imports(hook_file)) if hook_file else ""
     suite = Suite(
         name=name,
         version=scorer_version(
-            Path(__file__).parent, settings=settings.model_dump_json(include=_CHECK_SETTINGS) + hook
+            Path(__file__).parent,
+            settings=settings.model_dump_json(include=_CHECK_SETTINGS) + hook + imported,
         ),
         prompt=read_prompt(prompt) if prompt else PROMPT,
         schema=schema,

@@ -224,6 +224,20 @@ def test_the_version_follows_the_checks_and_the_hook_but_not_the_prompt(load):
     assert len({plain, *(suite.version for suite, _ in others)}) == 4
 
 
+def test_the_version_follows_the_users_modules_that_the_hook_imports(load, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "parcel_rules.py").write_text("from parcel_limits import MOST")
+    files = {"hook.py": "import json, pydantic\nfrom parcel_rules import MOST\nextend = lambda suite: suite"}
+
+    def version(name, source):
+        (tmp_path / name).write_text(source)
+        return load(files, hook="hook.py")[0].version
+
+    first = version("parcel_limits.py", "MOST = 1")
+    assert version("unused.py", "MOST = 2") == first
+    assert version("parcel_limits.py", "MOST = 2") != first
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [

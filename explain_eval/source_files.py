@@ -1,4 +1,4 @@
-"""An application's version, from the files that it is made of. None of its code is run to find them."""
+"""The files that a user's application or hook is made of, and their hash. None of its code is run."""
 
 import ast
 import hashlib
@@ -10,6 +10,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 from explain_eval.errors import UserError
+
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 def locate(target: str, folder: Path) -> tuple[Path, str]:
@@ -31,8 +33,23 @@ def sources(root: Path, module: str) -> set[Path]:
     """The module's file, and the files that it imports from `root`, however indirectly."""
     if _source(module, root) is None:
         raise UserError(f"There is no module {module} in {root}, and none is installed. Check its name.")
+    return _reached(root, module)
+
+
+def own_imports(file: Path) -> set[Path]:
+    """The files of the user's own modules that `file` imports, however indirectly. Libraries are left out."""
+    found: set[Path] = set()
+    for name in _imports(file.read_bytes(), ""):
+        package = name.partition(".")[0]
+        if package not in (*sys.stdlib_module_names, "explain_eval"):
+            root, _ = locate(package, file.parent)
+            found |= set() if root.name in _INSTALLED else _reached(root, name)
+    return found
+
+
+def _reached(root: Path, module: str) -> set[Path]:
     # Beside an installed package lie all the others, which are not the application.
-    within = module.partition(".")[0] if root.name in ("site-packages", "dist-packages") else None
+    within = module.partition(".")[0] if root.name in _INSTALLED else None
     found: set[Path] = set()
     pending = [module]
     while pending:
