@@ -18,6 +18,8 @@ READ_CHECKS = ("grounded", "attributed")
 _OF_SIGN = ("wrong_sign", "wrong_direction")
 # A claim's value is a bare number, so its being true says nothing of these.
 _NOT_IN_A_VALUE = ("wrong_currency", "wrong_unit")
+# How many characters may lie between a name and a claim that is made of it.
+_NAME_REACH = 80
 
 
 def parse_reading(raw: str) -> list[Listed] | None:
@@ -56,7 +58,8 @@ def _join(
     doubts = [
         finding
         for finding in offline.findings
-        if finding.check in READ_CHECKS and not _is_covered(_span(finding), settled, text, finding.kind)
+        if finding.check in READ_CHECKS
+        and not (_is_covered(_span(finding), settled, text, finding.kind) or _is_other_name(finding, settled))
     ]
     claims, found = [], []
     for each in settled:
@@ -102,6 +105,17 @@ def _is_covered(span: Span, settled: Sequence[Settled], text: Text, fault: str =
         return fault in ("", *_OF_SIGN) or any(each.number is None for each in near)
     figures = (Span(span.field, mention.start, mention.end) for mention in mentions)
     return all(any(figure.overlaps(cover) for each in near for cover in each.covers) for figure in figures)
+
+
+def _is_other_name(finding: Finding, settled: Sequence[Settled]) -> bool:
+    """Whether the model took a word that the data lacks for this very row, as it would a translation."""
+    row = finding.path.rpartition(".")[0]
+    around = Span(finding.field, finding.start - _NAME_REACH, finding.end + _NAME_REACH)
+    paths = (
+        path for each in settled if each.vouches and each.span.overlaps(around) for path in each.claim.paths
+    )
+    is_unknown = (finding.check, finding.kind) == ("grounded", "wrong_name")
+    return is_unknown and any(path.startswith(f"{row}.") for path in paths)
 
 
 def _check_failed(settled: Settled, snapshot: Snapshot) -> str:

@@ -55,6 +55,17 @@ def test_a_supported_claim_overrules_the_offline_reader_on_its_own_figure_alone(
     assert not verdict("Im Mai waren es 4.120 Stück. June: 9,876", may).passed
 
 
+def test_a_translated_name_passes_only_where_the_reader_took_it_for_that_row():
+    bill = {"services": [{"name": "Storage", "cost": 1250.5}, {"name": "Compute", "cost": 310}]}
+    storage = Listed("1.250,50", "data['services'][0]['cost']", "=", "1250.50")
+
+    def kinds(*reading):
+        result = score_reply(with_reading(text_suite(), reading), bill, "Speicher: 1.250,50 Euro.")
+        return [finding.kind for finding in result.findings]
+
+    assert (kinds(), kinds(storage)) == (["wrong_name"], [])
+
+
 def test_a_reader_cannot_drop_a_scale():
     assert not verdict("Sales in May were $4,120 million.", ("$4,120", MAY, "=", "4120")).passed
 

@@ -1,4 +1,5 @@
 import time
+import timeit
 
 import pytest
 from hypothesis import given
@@ -115,9 +116,9 @@ def test_spans_are_in_order_and_inside_the_text(text):
 @pytest.mark.parametrize("unit", ["1", "1,", "1 ", ".", "-", "$", " ", "one hundred and ", "1:1", "9e9"])
 def test_time_is_linear(unit):
     def seconds(characters):
-        started = time.process_time()
-        find_mentions(unit * (characters // len(unit)))
-        return time.process_time() - started
+        # `timeit` stops the garbage collector, whose time depends on what other tests have left.
+        text = unit * (characters // len(unit))
+        return timeit.timeit(lambda: find_mentions(text), timer=time.process_time, number=1)
 
     assert seconds(40_000) < 30 * seconds(4_000) + 0.05
 
