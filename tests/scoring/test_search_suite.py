@@ -1,5 +1,6 @@
 import json
 import time
+import timeit
 from pathlib import Path
 
 import pytest
@@ -90,9 +91,8 @@ def test_any_text_gets_a_verdict_whose_spans_quote_it(text, field):
 @pytest.mark.parametrize("phrase", ["step 3 has a gap of 0.5, ", "tree ", "1. ", "x split, ", "steps 1, "])
 def test_time_is_linear_in_the_length_of_a_reply(phrase):
     def seconds(characters):
-        start = time.process_time()
-        verdict_on_text("C01", "16", (phrase * characters)[:characters])
-        return time.process_time() - start
+        text = (phrase * characters)[:characters]
+        return timeit.timeit(lambda: verdict_on_text("C01", "16", text), timer=time.process_time, number=1)
 
     assert seconds(50_000) < 30 * seconds(5_000) + 0.05
 

@@ -2,6 +2,7 @@
 
 import random
 import time
+import timeit
 from functools import partial
 
 import pytest
@@ -67,9 +68,7 @@ def test_the_self_test_passes_on_data_of_many_fields_and_plants_both_faults():
 
 
 def seconds(action):
-    started = time.process_time()
-    action()
-    return time.process_time() - started
+    return timeit.timeit(action, timer=time.process_time, number=1)
 
 
 def table(rows):
