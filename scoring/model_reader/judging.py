@@ -108,14 +108,20 @@ def _is_covered(span: Span, settled: Sequence[Settled], text: Text, fault: str =
 
 
 def _is_other_name(finding: Finding, settled: Sequence[Settled]) -> bool:
-    """Whether the model took a word that the data lacks for this very row, as it would a translation."""
-    row = finding.path.rpartition(".")[0]
+    """Whether the model took a word that the data lacks for a row's name, as it would a translation.
+
+    Its claim beside the word then either bears out that very row, or is itself the finding.
+    """
+    if (finding.check, finding.kind) != ("grounded", "wrong_name"):
+        return False
+    row = finding.path.rpartition(".")[0] + "."
     around = Span(finding.field, finding.start - _NAME_REACH, finding.end + _NAME_REACH)
-    paths = (
-        path for each in settled if each.vouches and each.span.overlaps(around) for path in each.claim.paths
+    return any(
+        each.claim.status == "contradicted"
+        or (each.vouches and any(path.startswith(row) for path in each.claim.paths))
+        for each in settled
+        if each.span.overlaps(around)
     )
-    is_unknown = (finding.check, finding.kind) == ("grounded", "wrong_name")
-    return is_unknown and any(path.startswith(f"{row}.") for path in paths)
 
 
 def _check_failed(settled: Settled, snapshot: Snapshot) -> str:
