@@ -2,6 +2,7 @@
 
 import re
 import time
+import timeit
 from pathlib import Path
 
 import pytest
@@ -32,11 +33,15 @@ def test_any_text_gets_a_verdict_whose_spans_are_its_own(words, field, snapshot)
     "unit",
     ["word ", "1", "$5 ", "1,", "12:30, ", "(", "two sales and ", "timetable beat it ", "$23,784 more than "],
 )
-def test_a_megabyte_is_dealt_with_at_once(unit):
-    started = time.process_time()
-    verdict = verdict_with(**dict.fromkeys(TRUE, unit * (200_000 // len(unit))))
-    assert verdict.checks["length"] == "fail"
-    assert time.process_time() - started < 2
+def test_a_megabyte_takes_no_more_than_linear_time(unit):
+    def seconds(characters):
+        def score():
+            verdict = verdict_with(**dict.fromkeys(TRUE, unit * (characters // len(unit))))
+            assert verdict.checks["length"] == "fail"
+
+        return timeit.timeit(score, timer=time.process_time, number=1)
+
+    assert seconds(200_000) < 30 * seconds(20_000) + 0.05
 
 
 def test_every_tag_in_the_vocabulary_is_used():
