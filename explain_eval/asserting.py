@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-
-import orjson
 
 from explain_eval.checking import check
 from explain_eval.pipeline.terminal import printable
 from explain_eval.scoring.plain_data import plain_data
-from explain_eval.scoring.replies import texts_of
+from explain_eval.scoring.replies import parse_reply, texts_of
 from explain_eval.scoring.suite import Finding, Suite
 from explain_eval.scoring.verdicts import Verdict
 
@@ -41,11 +38,8 @@ def assert_truthful(
 
 def _texts(reply: object) -> dict[str, str]:
     """Each field that a finding can name. Raw text may be a JSON object, with a fence around it."""
-    texts = dict(texts_of(reply))
-    if isinstance(reply, str):
-        with suppress(orjson.JSONDecodeError):
-            texts.update(texts_of(orjson.loads(reply[reply.find("{") : reply.rfind("}") + 1])))
-    return texts
+    as_object = parse_reply(reply, {}).reply if isinstance(reply, str) else None
+    return dict([*texts_of(reply), *texts_of(as_object)])
 
 
 def _described(finding: Finding, texts: Mapping[str, str]) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
-from pathlib import Path
 
 from explain_eval.scoring.claims.engine import Text
 from explain_eval.scoring.claims.glossary import NO_GLOSSARY, Glossary
@@ -36,7 +35,7 @@ def judge_text(glossary: Glossary, checks: Sequence[str], reply: Reply, snapshot
 def text_suite(name: str = "text") -> Suite:
     return Suite(
         name=name,
-        version=scorer_version(Path(__file__)),
+        version=scorer_version(),
         prompt=PROMPT,
         schema=None,
         checks=CHECKS,

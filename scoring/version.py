@@ -5,7 +5,7 @@ from pathlib import Path
 
 _SCORING = Path(__file__).parent
 _SHARED = tuple(
-    _SCORING / name for name in ("reading", "claims", "model_reader", "replies.py", "verdicts.py")
+    _SCORING / name for name in ("reading", "claims", "model_reader", "replies.py", "text.py", "verdicts.py")
 )
 _SOURCE_SUFFIXES = (".py", ".toml", ".txt", ".gz")
 

@@ -1,17 +1,18 @@
 """Counts that the data does not state: how many rows rose, fell, passed a mark or have some name."""
 
 from collections.abc import Iterator
+from heapq import nlargest
 
 from explain_eval.scoring.claims.bases import Bases, are_alike, counterpart, in_unit_of
 from explain_eval.scoring.claims.evidence import Evidence
 from explain_eval.scoring.claims.facts import Axis, Column, Fact
 from explain_eval.scoring.claims.ranking import Tried
 from explain_eval.scoring.claims.scene import Meaning
+from explain_eval.scoring.claims.selections import LONGEST_COUNTED, counts_by_name
 from explain_eval.scoring.claims.sizes import Size
 from explain_eval.scoring.claims.subject import LOOSE, Subject
 from explain_eval.scoring.reading.figures import Figure
 
-_LONGEST_COUNTED = 2_000
 _OF_ALL = {"the", "all", "your", "its", "these", "those", "across", "our", "their", "over"}
 
 
@@ -22,9 +23,9 @@ def counts_of(subject: Subject, size: Size) -> tuple[list[Tried], Evidence]:
     of_some = passage.role_beside(at, 1) == "of"
     tallies = [each for each in scene.facts.numeric if "tally" in each.traits and each.axes[-1].rows]
     lengths = {
-        each: sum(row.is_item for row in each.axes[-1].rows[:_LONGEST_COUNTED]) for each in tallies[:12]
+        each: sum(row.is_item for row in each.axes[-1].rows[:LONGEST_COUNTED]) for each in tallies[:12]
     }
-    whole = passage.mentions.get(passage.beside(at + 1, 1) or -1) if of_some else None
+    whole = passage.mentions.get(scene.whole_of(at) or -1)
     # The noun that is counted comes within a few words.
     nouns = [
         each
@@ -49,37 +50,34 @@ def counts_of(subject: Subject, size: Size) -> tuple[list[Tried], Evidence]:
     )
     evidence["plural"] = is_plural
     found = []
-    for tally in sorted(named, key=named.__getitem__, reverse=True)[:2]:
-        total = tally.at(tuple(axis.total for axis in tally.axes))
-        score = 3 * named[tally]
-        found.append(
-            Meaning(
-                "count",
-                total,
-                None,
-                lengths[tally],
-                score + 3 * of_all - 3 * of_some,
-                (
-                    marks := (
-                        ("named", round(named[tally])),
-                        ("of all", of_all, of_some),
-                        ("plural", is_plural, named[tally] > 0),
-                    )
-                ),
-            )
+    # "Three refunds" counts the list whose rows are called so.
+    kinds = {each.things[0].axis for each in nouns if each.names_rows}
+    likelihood = {
+        tally: fit + (tally.axes[-1] in kinds) + 0.1 * len(subject.naming_rows(tally.axes[-1])[:4])
+        for tally, fit in named.items()
+    }
+    for tally in nlargest(2, named, key=likelihood.__getitem__):
+        axis, score = tally.axes[-1], 3 * named[tally]
+        total = tally.at(tuple(each.total for each in tally.axes))
+        marks = (
+            ("named", round(named[tally]), axis in kinds),
+            ("of all", of_all, of_some),
+            ("plural", is_plural, named[tally] > 0),
         )
-        if number <= lengths[tally] < _LONGEST_COUNTED:
+        found.append(Meaning("count", total, None, lengths[tally], score + 3 * of_all - 3 * of_some, marks))
+        if total and number <= total.value < LONGEST_COUNTED:
             found += [
                 each._replace(score=each.score + score - 2 * of_all, marks=each.marks + marks)
-                for each in _of_some(subject, tally.axes[-1], total)
+                for each in (*counts_by_name(subject, total), *_by_value(subject, axis))
             ]
         if "list named" not in evidence:
             evidence |= {"list named": named[tally], "beyond length": number - lengths[tally]}
+            evidence["too many"] = named[tally] * (number > lengths[tally])
     for column in scene.facts.columns:
         if (
             column.unit.kind in ("name", "date")
-            and column in subject.strength
-            and 1 < len(column.cells) < _LONGEST_COUNTED
+            and (column in subject.strength or (column.unit.kind, size.figure.kind) == ("date", "duration"))
+            and 1 < len(column.cells) < LONGEST_COUNTED
         ):
             facts = list(column.cells.values())
             found.append(
@@ -88,7 +86,7 @@ def counts_of(subject: Subject, size: Size) -> tuple[list[Tried], Evidence]:
                     facts[0],
                     None,
                     len({fact.value for fact in facts}),
-                    0.5 * subject.strength[column],
+                    0.5 * subject.strength.get(column, 6),
                 )
             )
         elif column.peers and column is column.peers[0] and not column.axes and column.record[0]:
@@ -97,18 +95,13 @@ def counts_of(subject: Subject, size: Size) -> tuple[list[Tried], Evidence]:
     return [(each, each.value == number) for each in found], evidence
 
 
-def _of_some(subject: Subject, axis: Axis, tally: Fact | None) -> Iterator[Meaning]:
+def _by_value(subject: Subject, axis: Axis) -> Iterator[Meaning]:
     scene, passage, at = subject.scene, subject.scene.passage, subject.start
     near = sorted(
         (place for place in passage.near(at, 14) if passage.clauses[place] == passage.clauses[at]),
         key=lambda place: abs(place - at - 2),
     )
     where = next((place for place in near if passage.roles[place] in ("change", "compare", "sign")), None)
-    for tie in subject.ties.values():
-        rows = tie.reference.things
-        if tie.level >= LOOSE and tie.reference.kind == "row" and rows[0] in axis.rows[:_LONGEST_COUNTED]:
-            yield Meaning("count named", tally, None, len(rows), 0.7 * tie.weight - 2 * (len(rows) == 1))
-            yield Meaning("count others", tally, None, len(axis.rows) - len(rows), 0.3 * tie.weight - 1)
     marks = [
         scene.sizes[place]
         for place in near
@@ -118,6 +111,8 @@ def _of_some(subject: Subject, axis: Axis, tally: Fact | None) -> Iterator[Meani
     ][:1]
     word = passage.meanings[where] if where is not None else None
     sign = word.sign if word else (-1 if marks[0].figure.hedge == "under" else 1) if marks else 0
+    is_close = where is not None and passage.phrases[where] == passage.phrases[at]
+    is_denied = any(passage.roles[place] == "not" for place in near[:8])
     about = Subject(scene, where, passage.end_of(where)) if where is not None else subject
     bases = Bases(about)
     columns = [
@@ -131,9 +126,11 @@ def _of_some(subject: Subject, axis: Axis, tally: Fact | None) -> Iterator[Meani
             continue
         score = 0.5 * max(about.of_column(column), subject.of_column(column))
         is_signed = not column.traits.isdisjoint(("signed", "change"))
-        tests: list[tuple[float, Fact | None, list[float]]] = []
-        if (is_signed and sign) or any(cell.value == 0 for cell in cells):
-            tests.append((2.0 if is_signed and sign else 0.0, None, [cell.value for cell in cells]))
+        tests: list[tuple[float, str, Fact | None, list[float]]] = []
+        if "flag" in column.traits:
+            tests.append((0.0, "flag", None, [cell.value - 0.5 for cell in cells]))
+        elif (is_signed and sign) or any(cell.value == 0 for cell in cells):
+            tests.append((2.0 if is_signed and sign else 0.0, "zero", None, [cell.value for cell in cells]))
         for base, standing in bases.of(cells[-1]).items() if sign else ():
             is_meant = standing in ("previous", "target", "before") or (
                 standing not in ("total", "row", "first")
@@ -147,24 +144,26 @@ def _of_some(subject: Subject, axis: Axis, tally: Fact | None) -> Iterator[Meani
             ):
                 others = [(cell, counterpart(cells[-1], base, cell, len(cell.rows) - 1)) for cell in cells]
                 gaps = [cell.value - in_unit_of(cell, other) for cell, other in others if other]
-                tests.append((2 + 0.5 * bases.score(cells[-1], base, standing), base, gaps))
+                tests.append((2 + 0.5 * bases.score(cells[-1], base, standing), standing, base, gaps))
         for mark in marks:
             for factor in mark.fit(column.unit)[1][:1]:
                 gaps = [cell.value * factor - mark.figure.value for cell in cells]
                 if _apart_little(gaps, mark.figure.value):
-                    tests.append((4.0 + mark.prior(column.unit), None, gaps))
+                    tests.append((4.0 + mark.prior(column.unit), "mark", None, gaps))
         usual = (
             -1
             if word and word.of_merit and ("unwanted" in column.traits or column.unit.kind == "duration")
             else 1
         ) * (sign or 1)
-        for named, against, gaps in tests:
+        for named, sort, against, gaps in tests:
             other_way = (-usual, -1.0) if not word or word.of_merit else (0, 0.0)
             for way, prior in ((usual, 0.0), other_way) if other_way[0] else ((usual, 0.0),):
                 cues = (
                     ("way", prior, "unwanted" in column.traits or column.unit.kind == "duration"),
                     ("named", round(named), against is None),
-                    ("word", word and word.role, against is None),
+                    ("word", word and word.role, sort, is_close),
+                    ("sort", sort, prior, is_denied),
+                    ("base", sort, subject.apart(against, cells[-1], False).level),
                     ("about", round(about.of_column(column))),
                     ("every", all(gap * way > 0 for gap in gaps)),
                     ("no", all(gap * way <= 0 for gap in gaps)),

@@ -4,21 +4,21 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from explain_eval.scoring.claims.evidence import Ruling
-from explain_eval.scoring.claims.explaining import explain
-from explain_eval.scoring.claims.glossary import NO_GLOSSARY, Glossary
-from explain_eval.scoring.claims.model import shipped_model
-from explain_eval.scoring.claims.reader import (
+from explain_eval.scoring.claims.assertions import (
     Assertion,
     FigureClaim,
+    LinkClaim,
     NameClaim,
     OrderClaim,
     RankClaim,
-    Reading,
     TimeClaim,
-    read,
 )
-from explain_eval.scoring.claims.references import Names
+from explain_eval.scoring.claims.evidence import Ruling
+from explain_eval.scoring.claims.explaining import explain
+from explain_eval.scoring.claims.glossary import NO_GLOSSARY, Glossary
+from explain_eval.scoring.claims.lexicon import Names
+from explain_eval.scoring.claims.model import shipped_model
+from explain_eval.scoring.claims.reader import Reading, read
 from explain_eval.scoring.claims.structure import read_facts
 from explain_eval.scoring.claims.verifier import verify
 from explain_eval.scoring.suite import Claim, ClaimStatus, Doubted, Finding
@@ -125,4 +125,5 @@ def _settled(reading: Reading, claim: Assertion, ruling: Ruling, fault: str, fie
 def span_of(reading: Reading, claim: Assertion) -> tuple[int, int]:
     """The claim's characters, counting the context's."""
     passage = reading.passage
-    return passage.quote(claim.at, claim.stop if isinstance(claim, NameClaim) else passage.end_of(claim.at))
+    stop = claim.stop if isinstance(claim, NameClaim | LinkClaim) else passage.end_of(claim.at)
+    return passage.quote(claim.at, stop)

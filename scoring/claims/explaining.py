@@ -31,6 +31,9 @@ def explain(meaning: Meaning, holds: bool) -> str:
     if how in ("count above", "count below"):
         against = name_of(base, () if base.rows == fact.rows else base.rows) if base else "the mark"
         return f"{name_of(fact, ())} is {how.removeprefix('count ')} {against} in {value} of them"
+    if how in ("count named", "count others"):
+        having = "with" if how == "count named" else "without"
+        return f"there are {value} {fact.column.name or 'rows'} {having} {fact.rows[-1].name}"
     if how.startswith(("count", "distinct")):
         return f"there are {value} {'different values of ' * (how == 'distinct')}{fact.column.name or 'rows'}"
     if how in ("sum", "listed") and not base:
@@ -38,6 +41,8 @@ def explain(meaning: Meaning, holds: bool) -> str:
         return f"{' and '.join(parts)} add up to {_number(value, fact.column.unit)}"
     if base and how in ("change", "share"):
         return f"{_stated(fact)} and {_stated(base)}: a {how} of {value:{'+' if how == 'change' else ''}.1%}"
+    if base and how == "part":
+        return f"{_stated(fact)} and {_stated(base)}: the first is {value:.1%} of the two"
     if base and how in _SUMS:
         result = _number(value, fact.column.unit if how in ("difference", "sum") else Unit())
         return f"{_stated(fact)} and {_stated(base)}: the first {_SUMS[how]} the second is {result}"

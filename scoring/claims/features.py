@@ -26,7 +26,7 @@ class Features:
         scene, passage, at = subject.scene, subject.scene.passage, subject.start
         roles, words = passage.roles, passage.words
         sides = passage.beside(at, -1), passage.beside(subject.stop - 1, 1)
-        self._roles = [scene.role_of(place) for place in sides]
+        self._roles = [scene.joint_of(place, way) for place, way in zip(sides, (-1, 1), strict=True)]
         phrase = [
             place
             for place in passage.near(at, 6)
@@ -115,6 +115,10 @@ class Features:
         ties = subject.ties_to(row)
         for tie in ties:
             yield from _of_tie(use, "row", tie)
+        fields = {tie.reference.rivals for tie in ties}
+        for tie in subject.naming_rows(row.axis)[:4] if row.is_item else ():
+            if tie not in ties:
+                yield use, "not", tie.level, tie.gap > 0, tie.reference.rivals in fields
         yield use, row.kind, bool(ties), subject.level_of(row.axis)
         yield use, row.kind, row.axis.in_time, len(row.axis.rows) > 2
         yield from ((use, row.kind, side, role) for side, role in enumerate(self._roles))
@@ -160,6 +164,7 @@ def _of_tie(use: tuple[str, bool], thing: str, tie: Tie) -> Iterator[Feature]:
     yield thing, how, tie.level
     yield thing, tie.level, side, _GAPS[min(abs(tie.gap), 8)], use[0]
     yield thing, tie.level, side, tie.joint
+    yield thing, tie.joint, use[1]
 
 
 def _kinship(fact: Fact, other: Fact) -> str:

@@ -28,6 +28,12 @@ def of_figure(values: Values, ranking: Ranking, slip: Meaning | None, top: float
             found[f"{name} said"] = scene.times_said[fact]
     if held and held[0].fact:
         found["exact"] = size.is_exact(held[0].value, held[0].fact.column.unit)
+    by_chance = 0.3 ** max(size.digits, 1)
+    found["near against"] = ranking.odds_against(lambda each: apart(size, each) < 0.15, by_chance)
+    found["alike against"] = ranking.odds_against(lambda each: apart(size, each) < 0.5, by_chance)
+    found["cell against"] = ranking.odds_against(
+        lambda each: each.how == "cell" and apart(size, each) < 1, by_chance
+    )
     found["surprise"] = size.digits * math.log(10) + found["odds of holding"]
     if slip and (fact := slip.fact):
         found |= {slip.how: 1, "slip sure": fact.column.unit.sure, "slip behind": top - slip.score + 10}
@@ -56,7 +62,7 @@ def apart(size: Size, meaning: Meaning) -> float:
 def _shown(size: Size, meaning: Meaning) -> float:
     """The meaning's value on the figure's scale."""
     figure, how, value = size.figure, meaning.how, float(meaning.value)
-    if how in ("share", "change") or (how == "ratio" and figure.kind in ("share", *RATIOS)):
+    if how in ("share", "change", "part") or (how == "ratio" and figure.kind in ("share", *RATIOS)):
         return value * (1 if figure.kind in RATIOS else 100)
     if not meaning.fact or how.startswith(("count", "distinct", "ratio", "product")):
         return value * figure.unit_size

@@ -5,7 +5,7 @@ from heapq import nlargest
 
 from explain_eval.scoring.claims.counts import counts_of
 from explain_eval.scoring.claims.evidence import Evidence, Ruling
-from explain_eval.scoring.claims.facts import Fact
+from explain_eval.scoring.claims.facts import Column, Fact
 from explain_eval.scoring.claims.figure_evidence import apart, of_figure
 from explain_eval.scoring.claims.ranking import Ranking
 from explain_eval.scoring.claims.scene import Meaning, Scene
@@ -24,7 +24,7 @@ _PERIODS = {
     for word in line
 }
 _PERIOD = re.compile(r"\b(?:per (?:hour|day|week|month|year)|hourly|daily|weekly|monthly|yearly|annual)\b")
-_LARGEST_COUNT = 60
+_LARGEST_COUNT = 100
 # Alone in its sentence, a figure of more digits than this that nothing explains is false beyond doubt,
 # unless a word of one of these roles says that it was worked out.
 _PRECISE = 3.2
@@ -54,11 +54,10 @@ class FigureCheck:
         self._values = values = Values(scene, at, end)
         self._scene, self._at, self._size = scene, at, values.size
         figure = values.size.figure
-        self._kind = (
-            "count"
-            if (values.size.is_count and figure.value < 13) or (figure.kind == "duration" and figure.in_words)
-            else "figure"
+        is_small = (values.size.is_count and figure.value < 13) or (
+            figure.kind == "duration" and figure.in_words
         )
+        self._kind = "count" if is_small else "figure"
         self._held = values.best(filter(values.holds, values.matches)) or values.best(
             filter(values.holds, values.described())
         )
@@ -97,9 +96,10 @@ class FigureCheck:
                 "in_text" in fact.column.traits and size.is_exact(fact.value, fact.column.unit)
                 for fact in holding
             )
-            self._is_sure = (is_quoted and held.score > 1) or (
-                is_telling and not (rival and rival.score > held.score - _CLEAR)
-            )
+            is_clear = is_telling and not (rival and rival.score > held.score - _CLEAR)
+            # A number in words may count rows, whatever value it happens to equal.
+            may_count = self._kind == "count" and size.figure.in_words
+            self._is_sure = not may_count and (is_clear or (is_quoted and held.score > 1))
         elif worked := plain_sum(values.subject, size, values.described()):
             self._meaning, self._is_sure = worked, True
         if self._at in self._scene.thorough or not self._is_sure:
@@ -135,8 +135,13 @@ class FigureCheck:
                 found, evidence = search(values.subject, size, operands)
                 self._meaning, self._evidence = self._meaning or found, self._evidence | evidence
 
-    def rule(self, as_end: Meaning | None) -> Ruling:
-        if as_end and not self._is_sure:
+    @property
+    def columns(self) -> set[Column]:
+        """Those that have it as a value in some row."""
+        return {fact.column for fact in self._values.matches if fact.path and fact.rows}
+
+    def rule(self, as_end: Meaning | None, is_paired: bool) -> Ruling:
+        if (as_end or (is_paired and self._held)) and not self._is_sure:
             self._meaning, self._is_sure = self._held or as_end, True
         ruling, ranking = self._as_written(), self._ranking
         if self._is_sure and not self._meaning:

@@ -147,6 +147,7 @@ def name_of(keys: tuple[str, ...], glossary: Glossary) -> Name:
         # A list called `costs` does not make each of its fields a cost.
         topics = {topic for term in found for topic in term.topics}
         traits = (traits & {"previous", "current", "so_far", "target", "total"}) | (topics & _TRAITS)
+        traits -= {"unwanted"} if "free" in words else set()
         traits |= {"level"} if any(map(_LEVEL.fullmatch, words)) else set()
         traits |= {"identifier"} if words and words[-1] in _IDENTIFIERS else set()
         traits |= {"outgoing"} if topics & _OUTGOING_TOPICS and "price" not in words else set()
@@ -197,6 +198,7 @@ def unit_named(text: str) -> Unit | None:
                 isinstance(figure, Figure)
                 and figure.kind not in ("number", "m")
                 and figure.end >= len(written)
+                and figure.value > 0
             ):
                 return Unit(figure.kind, figure.value, True, currency_of(figure))
     unit = _unit_in(["in", *words_of(text.replace("'", ""))]) if "/" not in text else Unit()

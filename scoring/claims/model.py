@@ -12,17 +12,27 @@ from typing import Any
 import orjson
 
 _MOST_REMEMBERED = 300_000
-_COMMONER = {"range": 0.7, "count": 0.3, "time": 0.3, "misplaced": 0.0, "unmatched": 0.0}
+# What is added in any data, and what more in a long column.
+_COMMONER = {
+    "range": (0.7, 2),
+    "count": (0.3, 0.7),
+    "time": (0.3, 1.5),
+    "misplaced": (0, 1.5),
+    "unmatched": (0, 1.5),
+}
 
 
 def lean(family: str, evidence: Mapping[str, float]) -> float:
     """What is added to a doubt where models' own mistakes are commoner than planted ones.
 
-    They misread ranges, counts and dates most, and above all in columns of more than about ten values.
+    They misread ranges, counts and dates most, and above all in columns of more than about 15 values.
     """
-    if family not in _COMMONER:
-        return 0.0
-    return _COMMONER[family] + 1.5 * min(1.0, max(0.0, (evidence.get("rival length", 0) - 10) / 8))
+    always, if_long = _COMMONER.get(family, (0, 0))
+    if evidence.get("kind span"):
+        return 0.0  # A bare "8 to 11" seldom claims to be the whole range.
+    # No part of a list is longer than the list.
+    always += 0.7 * evidence.get("too many", 0) * evidence.get("rival is count", 0)
+    return always + if_long * min(1.0, max(0.0, (evidence.get("rival length", 0) - 14) / 6))
 
 
 def feature_name(feature: Hashable) -> str:

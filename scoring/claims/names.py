@@ -1,10 +1,10 @@
 """Settling a name: one of the data's that is given to the wrong row or field, or one that the data lacks."""
 
+from explain_eval.scoring.claims.assertions import NameClaim
 from explain_eval.scoring.claims.evidence import Evidence, Ruling, of_contest, of_setting
 from explain_eval.scoring.claims.facts import Fact
 from explain_eval.scoring.claims.keys import words_of
-from explain_eval.scoring.claims.reader import NameClaim
-from explain_eval.scoring.claims.references import Names
+from explain_eval.scoring.claims.lexicon import Names
 from explain_eval.scoring.claims.scene import Meaning, Scene
 from explain_eval.scoring.claims.subject import LOOSE, Subject
 from explain_eval.scoring.reading.vocabulary import stem
@@ -67,13 +67,8 @@ def rule_on_name(scene: Scene, names: Names, claim: NameClaim) -> Ruling:
     if rival is None:
         return Ruling()
     tie = subject.apart(rival, held)
-    # Another name from the same list is no reason to doubt this one.
-    if (
-        held
-        and tie.reference.kind == "row"
-        and tie.reference.rivals in {(label.axis, column) for label in claim.labels for column in own}
-    ):
-        return Ruling()
+    if held and tie.reference.kind == "row" and tie.reference.things[0].axis in held.column.axes:
+        return Ruling()  # Whether two names of one list go together is for `selections.py` to say.
     if held and rival.column not in kin and not held.rows:
         return Ruling(holding)
     if held and (tie.level < LOOSE or subject.of(rival) + 1.5 * (rival.column in kin) - subject.of(held) < 2):
@@ -117,6 +112,8 @@ def rule_on_name(scene: Scene, names: Names, claim: NameClaim) -> Ruling:
         str(fact.value).lower() in lower for fact in list(rival.column.cells.values())[:20]
     ) / min(20, len(rival.column.cells))
     is_described = bool(states or owners or partly or tie.level >= LOOSE)
+    if not (is_described or 0 < evidence["names unwritten"] <= 2):
+        return Ruling(holding)  # Nothing shows which of the data's names belongs in its place.
     return Ruling(
         holding,
         Meaning("cell", rival, None, rival.value) if is_described else None,

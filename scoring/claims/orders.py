@@ -5,12 +5,12 @@ them right.
 from collections.abc import Iterator
 from itertools import pairwise
 
+from explain_eval.scoring.claims.assertions import OrderClaim, RankClaim
 from explain_eval.scoring.claims.bases import Bases, are_alike, in_unit_of
 from explain_eval.scoring.claims.evidence import Evidence, Ruling, decades, of_contest, of_setting, of_tie
 from explain_eval.scoring.claims.facts import Column
 from explain_eval.scoring.claims.features import Feature
 from explain_eval.scoring.claims.ranking import Ranking, Tried
-from explain_eval.scoring.claims.reader import OrderClaim, RankClaim
 from explain_eval.scoring.claims.scene import Meaning, Scene
 from explain_eval.scoring.claims.sizes import Size
 from explain_eval.scoring.claims.subject import Subject
@@ -100,6 +100,7 @@ def choose(
             "same base": held.base is rival.base,
         }
     if rival.fact:
+        evidence["rate of no rate"] = evidence.get("is rate", 0) and not is_rate_field(rival.fact.column)
         evidence |= of_tie("its row", subject.apart(rival.fact, None, True)) | of_tie(
             "its field", subject.apart(rival.fact, None, False)
         )
@@ -140,10 +141,31 @@ def ways_of(scene: Scene, claim: OrderClaim | RankClaim, column: Column) -> Iter
         else 1
     )
     yield usual, 0.0
-    if claim.kind not in ("place", "next"):
+    if claim.kind not in ("place", "ordinal", "next"):
         yield -usual, -3.0 if "unwanted" in column.traits or "profit" in column.traits else -1.5
     elif usual < 0:  # It may be second for its cost either way.
         yield 1, 0.0
+
+
+def way_marks(claim: OrderClaim | RankClaim, column: Column, way: int, odds: float) -> Iterator[Feature]:
+    """From these the weights learn of which fields less is better."""
+    yield "way", odds
+    if claim.of_merit:
+        yield "merit", way, column.unit.kind, "target" in column.traits
+        yield from (("merit", way, word) for word in column.own_words[:3])
+
+
+def speaks_of_rate(scene: Scene, at: int) -> bool:
+    passage = scene.passage
+    return any(
+        passage.roles[place] in ("per", "mean") or "rate" in passage.meanings[place].topics
+        for place in passage.near(at, 5)
+        if passage.phrases[place] == passage.phrases[at]
+    )
+
+
+def is_rate_field(column: Column) -> bool:
+    return column.unit.kind == "share" or not column.traits.isdisjoint(("rate", "mean", "level"))
 
 
 class _Order:
@@ -208,6 +230,7 @@ class _Order:
         facts = [*subject.best_facts(scene.facts.measures, lambda column: 0.0, 3)[:4], *bases.said]
         mark = scene.passage.mentions.get(self._after or -1)
         topics = scene.passage.meanings[claim.at].topics
+        self.evidence["is rate"] = is_rate = speaks_of_rate(scene, claim.at)
         for fact in dict.fromkeys(facts):
             column, score = fact.column, subject.of(fact) + given.get(fact, 0.0)
             own = next((column.signs[topic] for topic in topics if topic in column.signs), 0)
@@ -268,7 +291,8 @@ class _Order:
                 for way, odds in ways_of(scene, claim, column):
                     marks = (
                         (standing,),
-                        ("way", odds),
+                        *way_marks(claim, column, way, odds),
+                        ("rate", is_rate, is_rate_field(column)),
                         ("given", given.get(fact)),
                         ("both", given.get((fact, base))),
                         ("base", given.get((None, base))),
@@ -299,11 +323,22 @@ class _Order:
                     joints in (("from", "to"), ("to", "from"))
                     and 0 < first - claim.at < 7
                     and claim.kind == "change"
+                    and not any(
+                        scene.role_of(place) in ("strange", "change", "comma", "range", "figure")
+                        for place in range(claim.at + 1, first)
+                        if place not in self._amount_places
+                    )
                 ):
                     old, new = (a, b) if joints[0] == "from" else (b, a)
                     yield (
                         Meaning("written", None, None, (old.value, new.value), 16.0, (joints,)),
                         (new.value - old.value) * self._sign > 0,
+                    )
+                elif claim.kind == "compare" and first > claim.at and joints[1] == "than":
+                    # As in "cheaper than Lyon, at $5 against $9".
+                    yield (
+                        Meaning("written", None, None, (b.value, a.value), 10.0, (("against", joints[0]),)),
+                        (a.value - b.value) * self._sign > 0,
                     )
                 elif first < claim.at and scene.bases[second] >= claim.at and decades(a.value, b.value) < 0.4:
                     yield (

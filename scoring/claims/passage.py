@@ -58,6 +58,9 @@ class Passage:
         self.clauses = list(accumulate(role in _ENDS_CLAUSE for role in self.roles))
         self.figures_before = list(accumulate((role == "figure" for role in self.roles), initial=0))
 
+    def recast(self, at: int, role: str, sign: int = 0) -> None:
+        self.roles[at], self.meanings[at] = role, Meaning(role, sign, topics=self.meanings[at].topics)
+
     def end_of(self, at: int) -> int:
         """The token after the phrase that begins here."""
         return self.phrase_ends.get(at, at + 1)

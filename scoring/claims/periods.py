@@ -23,6 +23,8 @@ _AGES |= dict.fromkeys(
 _MONTHS = {name: at for at, month in enumerate(NOTATION["months"], 1) for name in (month, month[:3])}
 _NUMBERED = re.compile(r"(?:fy|cy|y)?(20[0-4]\d)|(?:fy|cy)(\d\d)|[qh]([1-4])")
 _SPANS = {"day", "week", "wk", "month", "mo", "quarter", "qtr", "year", "yr", "period", "of", "term", "same"}
+# Rows that are numbered from above this have ids, which name them with no word before.
+LEAST_ID = 200
 _EARLIER, _LATER = Term("@previous", ("previous",)), Term("@current", ("current",))
 
 
@@ -97,6 +99,7 @@ def _pair(earlier: Column, later: Column) -> None:
 def put_in_time(axis: Axis) -> None:
     """Orders the rows by their dates, times or words such as "previous", and links each to the one before."""
     rows = [row for row in axis.rows if row.is_item]
+    are_numbered = _number_rows(axis, rows)
     if rows and all(row.day and row.day.year for row in rows):
         rows.sort(key=lambda row: (row.day, row.period or (0, 0)))
     elif len(rows) <= 3 and any(traits := [age_of(row.name) for row in rows]):
@@ -108,7 +111,7 @@ def put_in_time(axis: Axis) -> None:
         ]
         if all(earlier > later for earlier, later in pairwise(places)):
             rows.reverse()
-    elif not (rows and (all(row.period for row in rows) or _number_rows(axis, rows))):
+    elif not (rows and (all(row.period for row in rows) or are_numbered)):
         return
     axis.in_time = True
     axis.rows = [*rows, *(row for row in axis.rows if not row.is_item)]
@@ -119,7 +122,10 @@ def put_in_time(axis: Axis) -> None:
 
 
 def _number_rows(axis: Axis, rows: list[Row]) -> bool:
-    """Whether the rows are numbered in turn, as "Week 1" and "Week 2" are, or by a field that counts up."""
+    """Whether the rows are numbered in turn, as "Week 1" and "Week 2" are, or by a field that counts up.
+
+    Ids in any order name their rows too.
+    """
     for column in axis.columns:
         values = [fact.value for fact in column.cells.values()]
         if "tally" in column.traits or len(values) != len(rows) or len(rows) < 3:
@@ -128,8 +134,13 @@ def _number_rows(axis: Axis, rows: list[Row]) -> bool:
             values = [
                 int(found[-1][:9]) if (found := re.findall(r"\d+", name)) else math.nan for name in values
             ]
-        if column.unit.kind in ("number", "name") and all(b - a == 1 for a, b in pairwise(values)):
-            column.traits |= {"row_number"}
+        if column.unit.kind not in ("number", "name"):
+            continue
+        in_turn = all(b - a == 1 for a, b in pairwise(values))
+        are_ids = min(values) > LEAST_ID and len(set(values)) == len(values)
+        if in_turn or (are_ids and "identifier" in column.traits and not axis.numbers):
+            column.traits |= {"row_number", "identifier"} if are_ids else {"row_number"}
             axis.numbers = {number: rows[-1] for number, rows in zip(values, column.cells, strict=True)}
+        if in_turn:
             return True
     return False

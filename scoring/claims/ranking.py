@@ -1,7 +1,7 @@
 """Which of its meanings a claim most likely has, by the learned weights of their features."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from explain_eval.scoring.claims.features import Feature, Features
@@ -12,7 +12,7 @@ from explain_eval.scoring.claims.subject import Subject
 # A meaning, and whether the claim is true if it means that.
 Tried = tuple[Meaning, bool]
 # How many meanings of each sort are ranked.
-_ROOM = {"cell": 6, "count": 7, "other": 10, "sought": 4}
+_ROOM = {"cell": 6, "count": 10, "other": 10, "sought": 4}
 # What a meaning's first score counts for, before the weights correct it.
 FIRST_GUESS = 0.5
 # Odds in the evidence count up from this, so that a missing option has the least.
@@ -52,12 +52,24 @@ class Ranking:
         self.none = next(each.odds for each in self.options if not each.meaning)
         self.holds = sum(math.exp(each.odds) for each in self.options if each.holds)
 
+    def odds_against(self, could_slip: Callable[[Meaning], bool], by_chance: float) -> float:
+        """How much likelier the claim is to be a slip from one of its meanings than to be true.
+
+        `by_chance` is how likely it is to read as it does if it has none of them.
+        """
+        slips = (
+            each for each in self.options if each.meaning and not each.holds and could_slip(each.meaning)
+        )
+        against = sum(math.exp(each.odds) for each in slips) + 1e-9
+        return math.log(against / (self.holds + by_chance * math.exp(self.none) + 1e-9)) - NO_ODDS
+
     def evidence(self) -> dict[str, float]:
         found = {
             "odds of holding": math.log(self.holds + 1e-9) - NO_ODDS,
             "odds of none": self.none - NO_ODDS,
         }
         found["odds of failing"] = math.log(max(1 - self.holds - math.exp(self.none), 1e-9)) - NO_ODDS
+        found["odds against"] = self.odds_against(lambda meaning: True, 0.3)
         for name, each in (("held", self.held), ("rival", self.rival)):
             if each and each.meaning:
                 found |= {

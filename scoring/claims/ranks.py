@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from heapq import nlargest
 from itertools import islice
 
+from explain_eval.scoring.claims.assertions import RankClaim
 from explain_eval.scoring.claims.evidence import Ruling
 from explain_eval.scoring.claims.keys import Unit
 from explain_eval.scoring.claims.orders import choose
 from explain_eval.scoring.claims.ranking import Tried
-from explain_eval.scoring.claims.reader import RankClaim
 from explain_eval.scoring.claims.scene import Meaning, Scene
 from explain_eval.scoring.claims.series import Orderings, value_of
 from explain_eval.scoring.claims.sizes import Size
 from explain_eval.scoring.claims.subject import Subject
 from explain_eval.scoring.claims.sums import usual_pairs
+
+_CLOSED = "other end", True, True
 
 
 def rule_on_rank(scene: Scene, claim: RankClaim) -> Ruling:
@@ -31,7 +33,12 @@ def rule_on_rank(scene: Scene, claim: RankClaim) -> Ruling:
         )
     size, said = scene.sizes[claim.figure], scene.said.get(claim.figure)
     evidence = {"digits": size.digits, f"hedge {size.figure.hedge}": 1, f"said {said and said.how}": 1}
+    evidence["is a value"] = any(fact.path for fact in size.matches())
     tried = list(_of_figure(subject, claim, orderings, size))
+    # Two figures are hardly both ends of one series by chance.
+    best = max(tried, default=None, key=lambda each: each[0].score + 3 * each[1])
+    if best and best[1] and _CLOSED in best[0].marks and size.digits > 1 and claim.at not in scene.thorough:
+        return Ruling(best[0])
     return choose(subject, claim, tried, "wrong_range", "range", orderings.evidence | evidence)
 
 
@@ -49,7 +56,8 @@ def _of_figure(subject: Subject, claim: RankClaim, orderings: Orderings, size: S
     # A worked-out end, such as a rate, is ranked among the like results for the other rows.
     worked = [each[:2] for end in (size, other) if end for each in islice(usual_pairs(scene.facts, end), 40)]
     pairs = {(fact.column, base.column) for fact, base in worked}
-    operands = {fact.column: fact for fact, _ in worked if not fact.parts and not matches}
+    is_stated = any(size.figure.kind != "share" or fact.column.unit.kind == "share" for fact in matches)
+    operands = {fact.column: fact for fact, _ in worked if not (fact.parts or is_stated)}
     facts = [
         *nlargest(10, matches, key=subject.of),
         *(
@@ -82,7 +90,7 @@ def _of_figure(subject: Subject, claim: RankClaim, orderings: Orderings, size: S
                 marks = (
                     ("is given", is_given),
                     ("other end", bool(other), is_closed),
-                    *orderings.marks(fact, base, prior, odds, is_pair, series),
+                    *orderings.marks(fact, base, prior, (way, odds), is_pair, series),
                 )
                 yield (
                     Meaning(
@@ -134,8 +142,11 @@ def _of_rows(subject: Subject, claim: RankClaim, orderings: Orderings) -> Iterat
     best: Meaning | None = None
     for number, fact in enumerate(dict.fromkeys(each for each in facts if not each.parts)):
         column, score = fact.column, subject.of(fact) + given.get(fact, 0)
-        if ("highest" if claim.sign > 0 else "lowest") in column.traits and not fact.rows:
-            yield Meaning("stated", fact, None, 1, score), True
+        if ("highest" if claim.sign > 0 else "lowest") in column.traits:
+            yield (
+                Meaning("stated", fact, None, 1, score - 2 * bool(fact.rows), (("rows", bool(fact.rows)),)),
+                True,
+            )
         for prior, how, series, base in orderings.series(
             fact, orderings.bases if number < 3 or fact in orderings.bases.said else None
         ):
@@ -154,7 +165,7 @@ def _of_rows(subject: Subject, claim: RankClaim, orderings: Orderings) -> Iterat
                 )
                 holder = series[-claim.rank if from_top else claim.rank - 1][1]
                 marks = orderings.marks(
-                    fact, base, prior, odds, given.get((column, base and base.column), 0), series
+                    fact, base, prior, (way, odds), given.get((column, base and base.column), 0), series
                 )
                 meaning = Meaning(how, fact, holder, first, whole + odds, marks)
                 if first <= claim.rank <= last and (not best or meaning.score > best.score):

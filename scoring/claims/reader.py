@@ -3,14 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from explain_eval.scoring.claims.facts import Label
+from explain_eval.scoring.claims.assertions import (
+    Assertion,
+    FigureClaim,
+    LinkClaim,
+    NameClaim,
+    OrderClaim,
+    RankClaim,
+    TimeClaim,
+)
 from explain_eval.scoring.claims.glossary import Glossary
 from explain_eval.scoring.claims.keys import words_of
+from explain_eval.scoring.claims.lexicon import Names
 from explain_eval.scoring.claims.passage import Passage
-from explain_eval.scoring.claims.references import Names, Reference, Spot, range_end
-from explain_eval.scoring.reading.clocks import Clock
+from explain_eval.scoring.claims.references import MOST_ROWS, Reference, Spot, range_end
 from explain_eval.scoring.reading.dates import Date, Day
-from explain_eval.scoring.reading.figures import Figure
+from explain_eval.scoring.reading.figures import CURRENCIES, Figure
 from explain_eval.scoring.reading.mentions import Mention, find_in_folded
 from explain_eval.scoring.reading.notation import fold
 from explain_eval.scoring.reading.vocabulary import stem
@@ -41,52 +49,6 @@ _MOVING = {
 _PLACING = {"rank", "plac", "com", "cam", "finish", "sit", "put"}
 
 
-class FigureClaim(NamedTuple):
-    """The token `at` gives the value of something."""
-
-    at: int
-    figure: Figure
-
-
-class TimeClaim(NamedTuple):
-    at: int
-    time: Date | Clock
-
-
-class NameClaim(NamedTuple):
-    """With no `labels`, it is a name that the data does not have."""
-
-    at: int
-    stop: int
-    labels: Sequence[Label]
-
-
-class OrderClaim(NamedTuple):
-    """Something rose or fell (change), is more or less than another (compare), or is above or below
-    0 (sign).
-    """
-
-    at: int
-    kind: str
-    sign: int
-    of_merit: bool
-
-
-class RankClaim(NamedTuple):
-    """Something has this rank, from the top if `sign` is 1. `figure` is the token that gives its value."""
-
-    at: int
-    kind: str
-    sign: int
-    of_merit: bool
-    rank: int = 1
-    figure: int | None = None
-    other_end: int | None = None
-
-
-Assertion = FigureClaim | TimeClaim | NameClaim | OrderClaim | RankClaim
-
-
 class Reading(NamedTuple):
     """`offset` counts the characters of the context, which stands before the text and claims nothing."""
 
@@ -108,6 +70,7 @@ def read(text: str, context: str, names: Names, glossary: Glossary) -> Reading:
     mentions = _outside(find_in_folded(text, folded, bool(names.facts.periods)), spots)
     passage = Passage(text, folded, [_as_year(each, folded, names) for each in mentions], glossary.vocabulary)
     references = names.references(passage, spots)
+    _recast(passage, references)
     first = passage.words.index("\n") + 1 if context else 0
     if context:
         for sentence in passage.sentences:
@@ -119,8 +82,36 @@ def read(text: str, context: str, names: Names, glossary: Glossary) -> Reading:
         *_orders(passage, first, references),
         *_names(passage, first, named, names),
         *_slots(passage, first, references, names),
+        *_links(first, references),
     ]
     return Reading(passage, references, claims, len(context), names)
+
+
+def _recast(passage: Passage, references: list[Reference]) -> None:
+    """Some words take their role from what is around them.
+
+    The last "as" of "twice as fast as" is a "than". "Most of it" is no extreme, nor "lifts" a rise beside a
+    list of lifts. "Within" compares when a limit follows.
+    """
+    words, roles = passage.words, passage.roles
+    for at in (at for at, word in enumerate(words) if word == "as"):
+        is_second = roles[at] == "which" and "as" in words[max(0, at - 4) : max(0, at - 1)]
+        if is_second or (roles[at] in ("ceiling", "floor") and passage.role_beside(at, 1) != "figure"):
+            passage.recast(at, "than")
+    for at in (at for at, word in enumerate(words[:-1]) if word == "most" and words[at + 1] == "of"):
+        if words[at - 1] != "the":
+            passage.recast(at, "filler")
+    for each in references:
+        at = each.start
+        if each.kind != "word":
+            continue
+        if passage.roles[at] == "change" and each.how == "same":
+            if any("tally" in column.traits or column.unit.kind == "name" for column in each.things[:20]):
+                passage.recast(at, "")
+        elif any("target" in column.traits for column in each.things[:20]):
+            before = passage.beside(at, -1, ("filler", "inside", "the", "it", "figure"))
+            if before is not None and passage.words[before] == "within":
+                passage.recast(before, "compare", -1)
 
 
 def _outside(mentions: list[Mention], spots: list[Spot]) -> list[Mention]:
@@ -164,11 +155,7 @@ def _values(passage: Passage, first: int) -> Iterator[Assertion]:
                 mention.kind == "number"
                 and following
                 and words[following] == "times"
-                and (
-                    mention.value % 1
-                    or {"compare", "than", "the"} & set(passage.roles[following + 1 : following + 2])
-                    or words[following + 1 : following + 2] in (["as"], ["its"], ["that"], ["what"])
-                )
+                and (mention.value % 1 or _opens_a_base(passage, following + 1))
             ):
                 mention = mention._replace(kind="times")
             elif mention.kind == "number" and words[at + 1 : at + 2] in (["points"], ["point"], ["pts"]):
@@ -190,6 +177,8 @@ def _values(passage: Passage, first: int) -> Iterator[Assertion]:
             and isinstance(whole := passage.mentions.get(at + 3), Figure)
         ):
             yield FigureClaim(at, whole._replace(start=passage.spans[at][0], end=passage.spans[at][1]))
+        elif words[at] == "twice" and not _opens_a_base(passage, at + 1):
+            yield FigureClaim(at, Figure(*passage.spans[at], "number", 2, 1, in_words=True))
         elif words[at] in _RATIOS and passage.roles[at] == "":
             value, article = _RATIOS[words[at]], words[at - 1] in ("a", " one")
             if (
@@ -202,8 +191,18 @@ def _values(passage: Passage, first: int) -> Iterator[Assertion]:
                 yield FigureClaim(at, Figure(*passage.spans[at], kind, value, value, in_words=True))
 
 
+def _opens_a_base(passage: Passage, at: int) -> bool:
+    """Tells "three times the cost" and "twice Lyon's" from "it failed three times"."""
+    return at < len(passage.words) and (
+        passage.roles[at] in ("compare", "than", "the", "figure")
+        or passage.words[at] in ("as", "its", "their", "that", "what", "last", "over")
+        or "possessive" in passage.roles[at + 1 : at + 3]
+    )
+
+
 def _orders(passage: Passage, first: int, references: list[Reference]) -> Iterator[Assertion]:
     words, roles = passage.words, passage.roles
+    row_numbers = {each.start for each in references if each.how in ("number", "numbered_name")}
     in_names = {
         at
         for each in references
@@ -219,8 +218,9 @@ def _orders(passage: Passage, first: int, references: list[Reference]) -> Iterat
         if role in ("change", "compare", "sign") or (topics and topics[-1][0] in "+-"):
             yield OrderClaim(at, role if role in ("change", "compare") else "sign", sign, of_merit)
         if role == "extreme":
+            rank = _rank_at(passage, at - 1) or 1
             yield RankClaim(
-                at, "extreme", sign, of_merit, _rank_at(passage, at - 1) or 1, _value_of(passage, at)
+                at, "extreme", sign, of_merit, rank, _value_of(passage, at) if rank == 1 else None
             )
         elif role in ("ceiling", "floor") and passage.role_beside(at, 1) == "figure":
             yield RankClaim(at, role, 1 if role == "ceiling" else -1, False, 1, passage.beside(at, 1))
@@ -229,21 +229,22 @@ def _orders(passage: Passage, first: int, references: list[Reference]) -> Iterat
             if extremes := [place for place in earlier if roles[place] == "extreme"]:
                 passed = roles[extremes[-1] : at].count("next")
                 yield RankClaim(at, "next", *passage.meanings[extremes[-1]][1:3], 2 + passed)
-        elif roles[at] == "figure":
+        elif roles[at] == "figure" and at not in row_numbers:
             yield from _range(passage, at)
-        if (rank := _rank_at(passage, at)) and passage.role_beside(at, 1) != "extreme":
+        if (place := _rank_at(passage, at)) and passage.role_beside(at, 1) != "extreme":
             near = {stem(word) for word in words[max(0, at - 3) : at + 2]}
-            if roles[at - 1] != "per" and (
-                near & _PLACING or passage.role_beside(at, 1) not in ("", "figure", "date")
-            ):
-                yield RankClaim(at, "place", 1, True, rank)
+            if near & _PLACING and roles[at - 1] != "per":
+                yield RankClaim(at, "place", 1, True, place)
+            elif roles[at - 1] != "per" and passage.role_beside(at, 1) not in ("", "figure", "date"):
+                yield RankClaim(at, "ordinal", 1, True, place)
 
 
 def _rank_at(passage: Passage, at: int) -> int | None:
     mention = passage.mentions.get(at)
     if isinstance(mention, Figure):
         return int(mention.value) if mention.kind == "ordinal" and mention.value > 0 else None
-    return _RANKS.get(passage.words[at])
+    is_fraction = passage.words[at - 1] in ("a", " one")
+    return None if is_fraction else _RANKS.get(passage.words[at])
 
 
 def _value_of(passage: Passage, at: int) -> int | None:
@@ -281,6 +282,8 @@ def _range(passage: Passage, at: int) -> Iterator[Assertion]:
     if (
         isinstance(low, Figure)
         and isinstance(high, Figure)
+        and (low.kind == high.kind or ("number" in (low.kind, high.kind) and low.in_words == high.in_words))
+        and low.kind != "ordinal"
         and (low.value < high.value or (ranges and low.value > high.value))
     ):
         kind = "range" if ranges else "between" if passage.role_beside(at, -1) == "between" else "span"
@@ -310,8 +313,20 @@ def _names(passage: Passage, first: int, named: dict[int, Spot], names: Names) -
             done += 1
         if spot:
             yield NameClaim(at, done, spot.labels)
-        elif not all(names.knows(stem(word)) for word in words[at:done]):
+        elif not (_is_known(words[at:done], names) or _is_money(words[done : done + 1])):
             yield NameClaim(at, done, ())
+
+
+def _is_known(words: Sequence[str], names: Names) -> bool:
+    """The data may lack a name's initials, or run its words together, as in "wifi"."""
+    return names.knows(stem("".join(words))) or all(
+        names.knows(stem(word)) for word in words if len(word) > 1
+    )
+
+
+def _is_money(words: Sequence[str]) -> bool:
+    """As "francs" is, after "Swiss"."""
+    return any(word.removesuffix("s") in CURRENCIES for word in words)
 
 
 def _slots(passage: Passage, first: int, references: list[Reference], names: Names) -> Iterator[Assertion]:
@@ -331,7 +346,8 @@ def _slots(passage: Passage, first: int, references: list[Reference], names: Nam
             value = next(iter(column.cells.values())).value
             if (
                 start
-                and not roles[start]
+                and not (roles[start] or names.knows(stem(passage.words[start])))
+                and not passage.words[start].endswith("ed")
                 and passage.text[passage.spans[start][0]].islower()
                 and written.isdisjoint(map(stem, words_of(value)))
             ):
@@ -340,6 +356,17 @@ def _slots(passage: Passage, first: int, references: list[Reference], names: Nam
                     next((at for at in range(start, start + 3) if roles[at : at + 1] != [""]), start + 3),
                     (),
                 )
+
+
+def _links(first: int, references: list[Reference]) -> Iterator[Assertion]:
+    """There is nothing to link until the text has named the rows of one list by two of its fields."""
+    fields: dict[object, set[object]] = {}
+    for each in references:
+        if each.names_rows and len(each.things) <= MOST_ROWS:
+            own = fields.setdefault(each.things[0].axis, set())
+            own.add(each.rivals)
+            if len(own) > 1 and each.start >= first:
+                yield LinkClaim(each.start, each.stop, each)
 
 
 def _is_capitalised(passage: Passage, at: int) -> bool:

@@ -15,6 +15,7 @@ _NOUNS = {"", "filler", "inside", "the", "possessive", "date", "clock", "total",
 _PREPOSITIONS = {"of", "in", "on", "at", "for", "per", "slash"}
 _TRAILING = _NOUNS | _PREPOSITIONS | {"from", "by", "we"}
 _IN_BASE = _NOUNS | _PREPOSITIONS | {"than", "extreme", "we", "and"}
+_JOINS = {"of", "to", "and", "than", "slash", "from", "comma", "open"}
 _LONGEST_TRAIL = 9
 
 
@@ -95,6 +96,19 @@ class Scene:
             return "edge"
         return self.passage.roles[at] or (self.at[at][0].kind if at in self.at else "strange")
 
+    def joint_of(self, at: int | None, way: int) -> str:
+        """Its role, which also tells the "of" of "3 of 5" from that of "a high of 5"."""
+        role = self.role_of(at)
+        joins = at is not None and role in _JOINS and self.passage.role_beside(at, way) == "figure"
+        return f"{role} figure" if joins else role
+
+    def whole_of(self, at: int) -> int | None:
+        """For the 3 of "3 of the 5 sites", the 5."""
+        passage = self.passage
+        join = passage.beside(at, 1)
+        whole = passage.beside(join, 1) if join and passage.roles[join] in ("of", "slash") else None
+        return whole if whole and passage.roles[whole] == "figure" else None
+
     def parallels(self, at: int) -> Iterator[Meaning]:
         """What the figures in this one's place say in the lines above and below."""
         passage = self.passage
@@ -144,7 +158,7 @@ class Scene:
                 return  # "Under budget, at $5" gives the subject's figure.
             if role == "figure" and not seen_figure:
                 seen_figure = True
-            elif role == "open" and not seen_figure and passage.role_beside(place, 1) == "figure":
+            elif role in ("open", "with") and not seen_figure and passage.role_beside(place, 1) == "figure":
                 pass
             elif role not in _IN_BASE or (role == "and" and (seen_figure or place + 1 not in self.at)):
                 return

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterator, Sequence
 from operator import itemgetter
 
+from explain_eval.scoring.claims.assertions import RankClaim
 from explain_eval.scoring.claims.bases import Bases, are_alike, counterpart, in_unit_of
 from explain_eval.scoring.claims.evidence import Evidence
 from explain_eval.scoring.claims.facts import Fact, Row
-from explain_eval.scoring.claims.orders import ways_of
-from explain_eval.scoring.claims.reader import RankClaim
+from explain_eval.scoring.claims.orders import is_rate_field, speaks_of_rate, way_marks, ways_of
 from explain_eval.scoring.claims.subject import AROUND, Subject
 
 Series = Sequence[tuple[float, Fact]]
@@ -30,23 +30,27 @@ class Orderings:
             (passage.meanings[place].sign for place in phrase if passage.roles[place] in ("change", "sign")),
             0,
         )
-        self._is_rate = any(
-            passage.roles[place] == "per" or "rate" in passage.meanings[place].topics for place in phrase
-        )
+        self._is_rate = speaks_of_rate(scene, at)
         self.bases = Bases(subject)
         self.evidence: Evidence = {"rank": claim.rank, "trend": self._trend, "is rate": self._is_rate}
 
     def marks(
-        self, fact: Fact, base: Fact | None, prior: float, odds: float, given: float, series: Series
+        self,
+        fact: Fact,
+        base: Fact | None,
+        prior: float,
+        way: tuple[int, float],
+        given: float,
+        series: Series,
     ) -> tuple[tuple[Hashable, ...], ...]:
         of_peers = series[0][1].column is not series[-1][1].column
         marks: list[tuple[Hashable, ...]] = [
             ("prior", round(prior)),
-            ("way", odds),
+            *way_marks(self._claim, fact.column, *way),
             ("given", given),
             ("trend", self._trend),
             ("peers", of_peers, bool(fact.rows)),
-            ("rate", self._is_rate),
+            ("rate", self._is_rate, is_rate_field(fact.column)),
         ]
         if base:
             tie = max(

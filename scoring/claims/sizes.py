@@ -14,6 +14,8 @@ _BARE = ("number", "ordinal", "points")
 # "About a third" and "twice as much" are rougher than any digits.
 _RATIO_SLACK = 0.12
 _MOST_MATCHES = 400
+# The unit of a key such as `reads_m`.
+_METRES_OR_MILLIONS = Unit(*UNITS["metre"])
 _PRIORS = {
     "same True True": 1.5,
     "same False True": 1.2,
@@ -48,6 +50,8 @@ def scales(kind: str, size: float, unit: Unit) -> tuple[str, tuple[float, ...]]:
         return f"{'multiple' if kind == 'multiple' else 'ratio'} {unit.kind == 'share'}", share
     if unit.kind == "count":
         return f"count {kind in _BARE}", (size,) if kind in (*_BARE, "duration") else ()
+    if unit == _METRES_OR_MILLIONS and kind in (*_BARE, "money"):
+        return f"millions {kind == 'money'}", (1.0, 1e6)
     if kind == "points" and unit.kind == "number":
         return "points", (1.0, 100.0)
     if kind in _BARE:

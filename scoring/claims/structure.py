@@ -26,12 +26,12 @@ from explain_eval.scoring.reading.figures import CURRENCIES, Figure
 
 MAX_NESTING = 100
 _LONGEST_NAME = 60
-_NOTES = {"unit", "units", "uom", "currency", "ccy", "cur"}
+_NOTES = {"unit", "units", "uom", "currency", "ccy", "cur", "amounts", "figures", "scale"}
 _TOTALS = {"total", "totals", "all", "overall", "grand total"}
 _DATE, _CLOCK, _NAME, _COUNT = Unit("date"), Unit("clock"), Unit("name"), Unit("count", sure=True)
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
 _CODE = re.compile(r"\d{4}-?[WHPS]\d\d?|\d\d?[A-J]|[A-Za-z][-\w./]*")
-_SCALE = re.compile("thousands|millions|lakh|crore")
+_SCALE = re.compile("thousands|millions|lakh|crore|^[A-Z]{3} (?:k|m|bn)$")
 _MEASURE = re.compile(r"-?\d[\d.,]* [a-zµ][\w/]{0,4}")
 _CLOCK_KEY = re.compile(r"\d\d:\d\d")
 _TIMESTAMP = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)\S*)?")
@@ -163,6 +163,8 @@ class _Walk:
         # The same name under two parents, such as one service in two months, is one row.
         names = [first_text(item) for item in items] if place.rows and nested else []
         by_name = None not in names and len(set(names)) == len(items)
+        # The readings at one hour of two days are not.
+        by_name = by_name and not _CLOCK_KEY.fullmatch(names[0] or "")
         for at, item in enumerate(items):
             key = names[at] if by_name else (place.rows, at) if isinstance(item, dict) else at
             inner = place.item(at, self._row(axis, key, place))
@@ -252,7 +254,10 @@ class _Walk:
     def _add_period(self, place: _Place, period: tuple[int, int]) -> None:
         self._add(place, period, _CLOCK)
         if place.rows and place.rows[-1].period is None:
-            place.rows[-1].period = period
+            row = place.rows[-1]
+            row.period = period
+            if len(place.rows) > 1 and place.keys and not _CLOCK_KEY.fullmatch(place.path.rpartition(".")[2]):
+                row.day = row.day or place.rows[-2].day
 
     def _add_label(self, text: str, place: _Place, is_key: bool = False) -> None:
         row = place.rows[-1] if place.rows else None

@@ -9,7 +9,7 @@ from itertools import combinations, product
 from typing import Any
 
 from explain_eval.scoring.claims.facts import Axis, Column, Fact, Row
-from explain_eval.scoring.claims.references import Reference
+from explain_eval.scoring.claims.references import MOST_ROWS, Reference
 from explain_eval.scoring.claims.scene import Scene
 
 # How a reference stands to a claim. It is in the claim's own phrase, or the subject of its clause, or loose
@@ -30,8 +30,6 @@ _ROW_PRIORS = {
 _ROW_PRIORS |= {"subtotal": -1.2, "submean": -2.5}
 _ENDS_PHRASE = {"comma", "open", "and", "cell", "which", "next", "stop"}
 _REACH = 40
-# A reference to more rows than this tells nothing of any one of them, though it still names their total.
-_MOST_ROWS = 200
 
 
 @dataclass(eq=False, slots=True)
@@ -61,6 +59,7 @@ class Subject:
         self.strength: dict[Hashable, float] = {}
         self._ties_to: dict[Hashable, list[Tie]] = {}
         self._named: dict[Axis, list[Tie]] = {}
+        self._naming: dict[Axis, list[Tie]] = {}
         self._best_rows: dict[Axis, list[Row]] = {}
         self._scores: dict[Hashable, float] = {}
         places = self._in_base() if of_base else self._in_sentence()
@@ -70,7 +69,7 @@ class Subject:
             weight, things = tie.weight, tie.reference.things
             if things and type(first := things[0]) is Row:
                 self._named.setdefault(first.axis, []).append(tie)
-                if len(things) > _MOST_ROWS or tie.reference.how == "dates":
+                if len(things) > MOST_ROWS or tie.reference.how == "dates":
                     continue
             for thing in things:
                 if thing in strength:
@@ -89,21 +88,24 @@ class Subject:
             (at, OWN) for at in range(start, stop) if at in named and roles[at] not in ("date", "clock")
         )
         level, has_words = OWN, False
-        next_phrase = next((passage.phrases[at] for at in scene.figures_within(stop, near.stop)), -1)
-        for at in range(stop, near.stop):
+        # In "3 of the 5 sites failed", the words after the 5 are those of the 3 too.
+        owner = (is_figure and scene.whole_of(start)) or start
+        after = max(stop, owner + 1)
+        next_phrase = next((passage.phrases[at] for at in scene.figures_within(after, near.stop)), -1)
+        for at in range(after, near.stop):
             role = roles[at]
             if is_figure:
-                level = OWN if owners[at] == start else min(level, LOOSE)
+                level = OWN if owners[at] == owner else min(level, LOOSE)
             if role == "dash" and not is_figure:
                 level = min(level, LOOSE)
             elif role in ("break", "dash", "cell"):
                 level = FOREIGN
             elif role == "figure":
                 level = FOREIGN if is_figure else level
-            elif role in _ENDS_PHRASE and owners[at] != start:
+            elif role in _ENDS_PHRASE and owners[at] != owner:
                 level = min(level, LOOSE)
             if at in named:
-                is_other = bases[at] not in (-1, own_base) or (is_figure and owners[at] not in (-1, start))
+                is_other = bases[at] not in (-1, own_base) or (is_figure and owners[at] not in (-1, owner))
                 # The words that open the next figure's phrase are its label.
                 is_other = is_other or (
                     is_figure and level < OWN and passage.phrases[at] == next_phrase != passage.phrases[start]
@@ -175,6 +177,9 @@ class Subject:
                 weight = _WEIGHTS[own] * each.fit / (1 + 0.04 * min(abs(gap), 10) * (at >= sentence.start))
                 if each.key not in ties or weight > ties[each.key].weight:
                     joint = roles[at - 1] if gap > 1 else roles[each.stop] if gap < -1 else ""
+                    # In "after the refund, it is $740", the refund went into the figure.
+                    lead = scene.passage.role_beside(at, -1)
+                    joint = f"led by {lead}" if lead in ("after", "before") else joint
                     ties[each.key] = Tie(weight, own, gap, each, joint)
         for zone, first, last in sentence.around if with_context else ():
             met = set(leaders)
@@ -185,7 +190,7 @@ class Subject:
                     is_outdone = each.rivals in met and each.kind != "word"
                     weight = _WEIGHTS[AROUND] * _AROUND.get(zone, 0.3) * each.fit
                     weight *= 0.3 if is_outdone or scene.bases[at] >= 0 else 1
-                    if is_meant and each.kind == "row" and each.fit > 0.55 and each.rivals not in leaders:
+                    if is_meant and each.names_rows and each.rivals not in leaders:
                         is_meant, ties[each.key] = False, Tie(_WEIGHTS[SUBJECT], SUBJECT, -50, each, "it")
                     if each.fit > 0.55 and scene.bases[at] < 0:
                         leaders.setdefault(each.rivals, (at, at, AROUND))
@@ -229,14 +234,13 @@ class Subject:
 
     def level_of(self, axis: Axis) -> int:
         """How closely any one of its rows is named."""
-        return max(
-            (
-                tie.level
-                for tie in self._named.get(axis, ())
-                if tie.reference.kind == "row" and tie.reference.fit > 0.55
-            ),
-            default=0,
-        )
+        return max((tie.level for tie in self.naming_rows(axis)), default=0)
+
+    def naming_rows(self, axis: Axis) -> list[Tie]:
+        """The names, dates and times that pick out some of its rows. The strongest is first."""
+        if axis not in self._naming:
+            self._naming[axis] = [tie for tie in self._named.get(axis, ()) if tie.reference.names_rows]
+        return self._naming[axis]
 
     def ties_to(self, thing: Column | Row) -> Sequence[Tie]:
         """The strongest is first."""
@@ -295,7 +299,7 @@ class Subject:
         """
         if (rows := self._best_rows.get(axis)) is None:
             named = self._named.get(axis, [])
-            items: list[Any] = [row for tie in named for row in tie.reference.things[:_MOST_ROWS]]
+            items: list[Any] = [row for tie in named for row in tie.reference.things[:MOST_ROWS]]
             rows = nlargest(4, dict.fromkeys([*items, *axis.rows[:-3:-1]]), key=self.of_row)
             rows += [*(self._groups(axis, named) if len(items) > 1 else ()), axis.total]
             rows = self._best_rows[axis] = sorted(dict.fromkeys(rows), key=self.of_row, reverse=True)
@@ -336,7 +340,7 @@ class Subject:
         found = [(tie.weight, [tie], tie.reference.things) for tie in several]
         for first, second in combinations(several, 2):
             ones, others = first.reference, second.reference
-            if ones.rivals != others.rivals and len(ones.things) + len(others.things) < 20 * _MOST_ROWS:
+            if ones.rivals != others.rivals and len(ones.things) + len(others.things) < 20 * MOST_ROWS:
                 shared = set(others.things)
                 found.append(
                     (

@@ -246,8 +246,12 @@ def _sums(fact: Fact, base: Fact, size: Size) -> Iterator[tuple[str, float, Unit
                 yield "sum", fact.value + value, unit
         if value and is_ratio and abs(fact.value / value) < (3 if kind in ("share", "fraction") else 1000):
             yield "share", fact.value / value, _SHARE
-        if value and kind in ("share", "fraction") and 0.1 < abs(fact.value / value) < 20:
+        if value and kind in ("share", "fraction") and 0.01 < abs(fact.value / value) < 20:
             yield "change", (fact.value - value) / abs(value), _SHARE
+        # As wins are of wins and losses.
+        is_twin = fact.rows == base.rows and "previous" not in fact.column.traits | base.column.traits
+        if kind == "share" and is_twin and unit.kind == "number" and fact.value > 0 < value:
+            yield "part", fact.value / (fact.value + value), _SHARE
     if base.value not in (0, 1) and fact.column is not base.column and not (is_ratio and alike):
         result = _SHARE if is_ratio else unit._replace(size=1.0) if unit.kind == "money" else _UNKNOWN
         if other.kind != "share":

@@ -3,9 +3,9 @@
 import datetime as dt
 from collections.abc import Collection, Sequence
 
+from explain_eval.scoring.claims.assertions import TimeClaim
 from explain_eval.scoring.claims.evidence import Evidence, Ruling, of_contest, of_setting
 from explain_eval.scoring.claims.facts import Fact, Facts
-from explain_eval.scoring.claims.reader import TimeClaim
 from explain_eval.scoring.claims.scene import Meaning, Scene
 from explain_eval.scoring.claims.subject import Subject
 from explain_eval.scoring.reading.clocks import Clock
@@ -52,13 +52,10 @@ def rule_on_time(scene: Scene, claim: TimeClaim) -> Ruling:
         (fact for fact in subject.best_facts(columns, lambda column: 0.0, 4) if fact not in matches), None
     )
     holding = Meaning("cell", held, None, held.value) if held else None
-    is_another_day = bool(
-        held
-        and rival
-        and held.column is rival.column
-        and subject.apart(rival, held).reference.how not in ("whole", "capital_part", "number")
-    )
-    if rival is None or is_another_day or (held and subject.of(rival) - subject.of(held) < 0.5):
+    # Whether it is the day of the row that is named is for `selections.py` to say.
+    if rival is None or (
+        held and (held.column is rival.column or subject.of(rival) - subject.of(held) < 0.5)
+    ):
         return Ruling(holding)
     evidence = of_setting(subject) | of_contest(subject, held, rival) | {part: 1, "columns": len(columns)}
     evidence["lead"] = subject.of(rival) - subject.of(held) if held else 20

@@ -46,6 +46,8 @@ class Values:
         if self._described is None:
             columns = [column for column in self.scene.facts.numeric if self.size.fit(column.unit)[1]]
             best = self.subject.best_facts(columns, self._fit, 4)
+            if self.size.is_count:  # `selections.py` counts some of the rows.
+                best = [fact for fact in best if not ("tally" in fact.column.traits and fact.rows[-1].parts)]
             ends = (
                 fact.column.ends()[self.end > 0]
                 for fact in best

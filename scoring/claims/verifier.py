@@ -7,22 +7,24 @@ let be.
 
 from collections.abc import Iterator
 
+from explain_eval.scoring.claims.assertions import (
+    Assertion,
+    FigureClaim,
+    LinkClaim,
+    NameClaim,
+    OrderClaim,
+    RankClaim,
+    TimeClaim,
+)
 from explain_eval.scoring.claims.evidence import Ruling
 from explain_eval.scoring.claims.figures import FigureCheck
 from explain_eval.scoring.claims.model import Model
 from explain_eval.scoring.claims.names import rule_on_name
 from explain_eval.scoring.claims.orders import rule_on_order
 from explain_eval.scoring.claims.ranks import rule_on_rank
-from explain_eval.scoring.claims.reader import (
-    Assertion,
-    FigureClaim,
-    NameClaim,
-    OrderClaim,
-    RankClaim,
-    Reading,
-    TimeClaim,
-)
+from explain_eval.scoring.claims.reader import Reading
 from explain_eval.scoring.claims.scene import Scene
+from explain_eval.scoring.claims.selections import rule_on_link
 from explain_eval.scoring.claims.sizes import sizes_of
 from explain_eval.scoring.claims.times import rule_on_time
 
@@ -51,7 +53,17 @@ def verify(
     ]
     # A figure that is the very end that it is said to be is in no more doubt.
     borne_out = {claim.figure: ruling.holding for claim, ruling in ranges if ruling.holding}
-    yield from ((claim, check.rule(borne_out.get(claim.at))) for claim, check in checks if claim.at in within)
+    # Two values of one field that are given as its range are judged as that alone.
+    columns = {claim.at: check.columns for claim, check in checks}
+    paired = {
+        claim.figure
+        for claim, ruling in ranges
+        if ruling.evidence
+        and not columns.get(claim.at, set()).isdisjoint(columns.get(claim.other_end or -1, ()))
+    }
+    for claim, check in checks:
+        if claim.at in within:
+            yield claim, check.rule(borne_out.get(claim.at), claim.at in paired)
     yield from ranges
     for other in reading.claims:
         if reading.passage.sentence_of[other.at] in scene.labelled:
@@ -61,6 +73,8 @@ def verify(
                 yield other, rule_on_time(scene, other)
             case NameClaim() if other.at in within:
                 yield other, rule_on_name(scene, reading.names, other)
+            case LinkClaim() if other.at in within:
+                yield other, rule_on_link(scene, other)
             case OrderClaim() if other.at in within:
                 yield other, rule_on_order(scene, other)
             case RankClaim(figure=None) if within.start - 30 <= other.at < within.stop:

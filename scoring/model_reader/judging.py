@@ -110,11 +110,12 @@ def _is_covered(span: Span, settled: Sequence[Settled], text: Text, fault: str =
 def _is_other_name(finding: Finding, settled: Sequence[Settled]) -> bool:
     """Whether the model took a word that the data lacks for a row's name, as it would a translation.
 
-    Its claim beside the word then either bears out that very row, or is itself the finding.
+    Its claim beside the word then either bears out that very row, or is itself the finding. Where the offline
+    reader knows of no row that the word should name, as with a German noun, any row will do.
     """
     if (finding.check, finding.kind) != ("grounded", "wrong_name"):
         return False
-    row = finding.path.rpartition(".")[0] + "."
+    row = finding.path and finding.path.rpartition(".")[0] + "."
     around = Span(finding.field, finding.start - _NAME_REACH, finding.end + _NAME_REACH)
     return any(
         each.claim.status == "contradicted"

@@ -85,6 +85,7 @@ _AFTERTHOUGHTS = (" or so", "-ish", "ish", "-odd", " or thereabouts", " or $")
 _SIGN_AHEAD = re.compile(r"[,;:(.]|\b(?:to|and|at|of|was|is|were)\b")
 # "mg/dL" and "L/100 km" are no mass and no volume.
 _OTHER_UNIT = re.compile(r"/(?!day|week|mo|year|yr)(?:[a-z]|100 )")
+_SPACED_M = re.compile(r" m(?![\w/²³-])")
 _RANGE_JOINS = {"-", "to", "and"}
 
 # What a figure can begin with, apart from a digit.
@@ -107,6 +108,8 @@ def read_figure(text: str, folded: str, start: int, previous: Figure | None) -> 
     end = match.end()
     if scale == "m" and kind == "number" and text[end - 1] == "m":
         kind, scale = "m", None  # Millions, metres or minutes: only the data can tell.
+    elif kind == "number" and not scale and _SPACED_M.match(text, end):
+        kind, end = "m", end + 2
     if match["unit"] and _OTHER_UNIT.match(folded, end):
         kind, unit_size = "number", 1.0
     factor = unit_size * SCALES[scale] if scale else unit_size
@@ -188,7 +191,7 @@ def joined(folded: str, first: Figure, second: Figure) -> tuple[Figure, ...]:
         )
     match = _FIGURE.match(folded, second.start)
     scale = SCALES[match["scale"]] if match and match["scale"] else 1.0
-    if second.value / 10 <= first.value * scale <= second.value:
+    if first.kind == second.kind and second.value / 10 <= first.value * scale <= second.value:
         first = first._replace(value=first.value * scale, step=first.step * scale)
     return first, second
 

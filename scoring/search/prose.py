@@ -1,7 +1,7 @@
 """How the claim engine is to read a search reply."""
 
 import tomllib
-from itertools import accumulate
+from itertools import accumulate, groupby, takewhile
 from pathlib import Path
 
 from explain_eval.scoring.claims.engine import Text
@@ -21,16 +21,24 @@ def prose_of(reply: Reply, snapshot: Snapshot) -> Prose:
 
 
 def _view(snapshot: Snapshot) -> Snapshot:
-    """Each step also gets the bound that it began with, and the businesses kept up to it."""
+    """Each step also gets the bound that it began with, the businesses kept up to it, and the length of its
+    run of like actions. The work after the last find is counted too."""
     trace = snapshot["trace"]
-    bound, kept = (trace["columns"].index(name) for name in ("bound", "kept"))
+    action, bound, kept = (trace["columns"].index(name) for name in ("action", "bound", "kept"))
     rows = trace["rows"]
-    so_far = accumulate(row[kept] for row in rows)
-    derived = [
-        [*row, before[bound] if before[bound] != row[bound] else None, total]
-        for row, before, total in zip(rows, [rows[0], *rows], so_far, strict=False)
-    ]
-    return {
-        **snapshot,
-        "trace": {**trace, "columns": [*trace["columns"], "previous_bound", "kept_so_far"], "rows": derived},
+    runs = [len(list(run)) for _, run in groupby(row[action] for row in rows)]
+    derived = {
+        "previous_bound": [
+            before[bound] if before[bound] != row[bound] else None
+            for before, row in zip([rows[0], *rows], rows, strict=False)
+        ],
+        "kept_so_far": accumulate(row[kept] for row in rows),
+        "streak": (length for length in runs for _ in range(length)),
     }
+    table = [[*row, *more] for row, *more in zip(rows, *derived.values(), strict=True)]
+    view = {**snapshot, "trace": {**trace, "columns": [*trace["columns"], *derived], "rows": table}}
+    if not trace["cut"]:
+        after = [row[action] for row in takewhile(lambda row: not row[kept], reversed(rows))]
+        visits = after.count("visit")
+        view["after_last_find"] = {"steps": len(after), "comparisons": visits, "pruned": len(after) - visits}
+    return view

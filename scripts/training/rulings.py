@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from benchmarks.labelled import Edit, Labelled
 from explain_eval.scoring import text
+from explain_eval.scoring.claims.assertions import Assertion
 from explain_eval.scoring.claims.engine import Engine, span_of
 from explain_eval.scoring.claims.evidence import Ruling
 from explain_eval.scoring.claims.model import Model
-from explain_eval.scoring.claims.reader import Assertion
 from explain_eval.scoring.claims.verifier import verify
 from explain_eval.scoring.search import prose as search
 

@@ -1,21 +1,17 @@
 """Fitting the trees that tell the doubts which a fault raises from those which true replies raise."""
 
-import json
-import random
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from benchmarks.labelled import Edit, Labelled
+from benchmarks.labelled import Labelled
 from explain_eval.scoring.claims.engine import Engine, demands
 from explain_eval.scoring.claims.evidence import Evidence, Ruling
 from explain_eval.scoring.claims.model import Model
-from explain_eval.scoring.claims.reader import NameClaim
+from scripts.training.edits import Planter
 from scripts.training.rulings import FOLDS, Ruled, engine_for, fold_of, rulings
 
 # How many characters from an edit a new doubt may lie and still be put down to it.
@@ -25,6 +21,7 @@ _RAREST = 12
 _MONOTONE = dict.fromkeys(
     ("odds of failing", "rival odds", "rival over none", "rival cell odds", "row lead", "field lead"), 1
 )
+_MONOTONE |= dict.fromkeys(("odds against", "near against", "alike against", "cell against", "too many"), 1)
 _MONOTONE |= dict.fromkeys(
     ("odds of holding", "odds of none", "held odds", "surprise", "written odds", "close odds", "subtotal"), -1
 )
@@ -49,28 +46,22 @@ def doubts_in(
 ) -> tuple[list[Doubt], dict[int, list[float]]]:
     """The doubts, and each true reply's demands."""
     model, doubts, asked = Model(stored), [], {}
-    names = sorted(
-        {
-            name
-            for _, case in cases
-            for name in re.findall(r'"([A-Z][\w ]{3,16})"[,}]', json.dumps(case.snapshot))
-        }
-    )
+    planter = Planter([case for _, case in cases])
     for number, case in cases:
         engine = engine_for(case)
         ruled = list(rulings(case, engine, case.reply, model))
         asked[number] = demands((each.claim, each.ruling) for each in ruled)
-        doubts += _doubts(number, case, engine, model, ruled, names)
+        doubts += _doubts(number, case, engine, model, ruled, planter)
     return doubts, asked
 
 
 def _doubts(
-    number: int, case: Labelled, engine: Engine, model: Model, ruled: Sequence[Ruled], names: Sequence[str]
+    number: int, case: Labelled, engine: Engine, model: Model, ruled: Sequence[Ruled], planter: Planter
 ) -> Iterator[Doubt]:
     fold = fold_of(case)
     before = {(*each[:2], each.ruling.family): each.ruling for each in ruled if each.ruling.fault}
     yield from (Doubt(number, -1, fold, each.family, each.evidence, False) for each in before.values())
-    for nth, edit in enumerate([*case.faults, *_swaps(case, ruled), *_strangers(case, ruled, names)]):
+    for nth, edit in enumerate([*case.faults, *planter.edits(case, ruled)]):
         new: list[tuple[bool, Ruling]] = []
         for field, start, end, _, ruling in rulings(case, engine, edit.reply, model, edit):
             is_edited = start < edit.start + len(edit.text) and end > edit.start
@@ -88,66 +79,6 @@ def _doubts(
         )
 
 
-def _swaps(case: Labelled, ruled: Sequence[Ruled]) -> list[Edit]:
-    """A seeded edit that swaps two neighbouring figures of one row or one field, which writers
-    seldom mark.
-    """
-    cells = [
-        (each, meaning.fact)
-        for each in ruled
-        if (meaning := each.ruling.holding)
-        and meaning.how == "cell"
-        and meaning.fact
-        and meaning.fact.column.peers
-    ]
-    pairs = [
-        (first, second)
-        for (first, one), (second, other) in pairwise(cells)
-        if 0 < second.start - first.end < 45
-        and one.column.unit == other.column.unit
-        and one.value != other.value
-        if one.column is other.column or one.rows == other.rows
-    ]
-    if not (pairs and isinstance(text := case.reply, str)):
-        return []
-    first, second = random.Random(case.id).choice(pairs)
-    swapped = text[second.start : second.end] + text[first.end : second.start] + text[first.start : first.end]
-    return [
-        Edit("swap", "", first.start, second.end, swapped, text[: first.start] + swapped + text[second.end :])
-    ]
-
-
-def _strangers(case: Labelled, ruled: Sequence[Ruled], names: Sequence[str]) -> list[Edit]:
-    """For one reply in three, a seeded edit that gives a row's figure to a name from some other data."""
-    draw, text = random.Random(case.id), case.reply
-    figures = [
-        (each, fact)
-        for each in ruled
-        if each.ruling.holding and (fact := each.ruling.holding.fact) and fact.column.peers
-    ]
-    places = [
-        name
-        for name in ruled
-        if isinstance(name.claim, NameClaim)
-        and name.claim.labels
-        and isinstance(text, str)
-        and text[name.start].isupper()
-        if any(
-            0 < each.start - name.end < 25 and name.claim.labels[0].rows[:1] == [*fact.rows] != []
-            for each, fact in figures
-        )
-    ]
-    stranger = draw.choice(names)
-    if (
-        not places
-        or draw.random() > 1 / 3
-        or stranger.split()[0].lower() in json.dumps(case.snapshot).lower()
-    ):
-        return []
-    _, start, end, *_ = draw.choice(places)
-    return [Edit("name", "", start, end, stranger, text[:start] + stranger + text[end:])]
-
-
 def _about(ruling: Ruling) -> object:
     return ruling.family, ruling.family in (
         "rank",
@@ -155,6 +86,7 @@ def _about(ruling: Ruling) -> object:
         "order",
         "range",
         "name",
+        "link",
     ) and ruling.rival and ruling.rival.fact
 
 

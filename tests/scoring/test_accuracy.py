@@ -9,7 +9,7 @@ from benchmarks.scorer_accuracy import SUITES, measure
 from explain_eval.scoring.verdicts import score_reply
 
 FLOORS = [
-    ("business-held-out", 0.04, 0.52),
+    ("business-held-out", 0.045, 0.62),
     pytest.param("search-held-out", 0.07, 0.56, marks=pytest.mark.slow),
     pytest.param("dispatch-tuned", 0.003, 0.88, marks=pytest.mark.slow),
 ]
@@ -35,7 +35,7 @@ def test_every_verdict_on_the_dispatch_corpus_is_right():
     assert wrong_verdicts(REPLIES / "corpus.jsonl", "dispatch", lambda line: not line["fault"]) == []
 
 
-@pytest.mark.parametrize(("name", "most_wrong"), [("probes", 0), ("cloud_bills", 1)])
+@pytest.mark.parametrize(("name", "most_wrong"), [("probes", 0), ("cloud_bills", 0)])
 def test_the_shared_replies(shared_data, name, most_wrong):
     path = shared_data.parent / "replies" / f"{name}.jsonl"
     assert len(wrong_verdicts(path, "text", lambda line: line["label"] == "true")) <= most_wrong

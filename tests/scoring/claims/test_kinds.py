@@ -103,3 +103,20 @@ def test_money_is_divided_by_a_month_only_where_a_period_is_spoken_of():
     assert [each.claimed for each in check(opening + "A fee of $37.21 applies.", invoice).findings] == [
         "$37.21"
     ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "data"),
+    [
+        ("Profit rose 31% to £189 million.", {"profit_gbp": 189_000_000, "previous_profit_gbp": 144_000_000}),
+        ("The run gave 3 billion reads.", {"reads_m": 3000}),
+        ("The snow is 2.1 m deep.", {"snow_cm": 210}),
+        ("We lent €15 million.", {"amounts_in": "EUR m", "lent": 15.0}),
+        ("The score is 7.", {"scale": "0 kWh", "score": 7}),
+        ("The win rate is 75%.", {"won": 24, "lost": 8}),
+    ],
+)
+def test_a_figure_on_another_scale_or_worked_out_is_supported(reply, data):
+    counts = check(reply, data).counts
+    assert counts["supported"]
+    assert counts["contradicted"] == counts["unchecked"] == 0

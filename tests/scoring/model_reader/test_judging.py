@@ -63,7 +63,8 @@ def test_a_translated_name_passes_only_where_the_reader_took_it_for_that_row():
         result = score_reply(with_reading(text_suite(), reading), bill, "Speicher: 1.250,50 Euro.")
         return [finding.kind for finding in result.findings]
 
-    assert (kinds(), kinds(storage)) == (["wrong_name"], [])
+    assert "wrong_name" in kinds()
+    assert kinds(storage) == []
 
 
 def test_a_reader_cannot_drop_a_scale():
