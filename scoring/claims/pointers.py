@@ -19,6 +19,7 @@ class Pointers:
 
     def __init__(self, facts: Facts, columns: dict[str, list[Column]]) -> None:
         self.facts, self.columns = facts, columns
+        self._with_ids = [axis for axis in facts.axes if min(axis.numbers, default=0) > LEAST_ID]
         self._numbered = {
             word: column
             for column in facts.columns
@@ -77,8 +78,8 @@ class Pointers:
     def _of_figure(self, passage: Passage, at: int, figure: Figure) -> Iterator[Reference]:
         """ "Step 12" names a numbered row, and the unit of "5 hours" is also a word."""
         column = self._numbered.get(stem(passage.words[at - 1])) if at else None
-        is_id = figure.value > LEAST_ID and passage.words[at].strip().isdecimal()
-        for axis in self.facts.axes if is_id else column.axes[-1:] if column else ():
+        is_id = passage.words[at].strip().isdecimal() and self._is_only_an_id(figure.value)
+        for axis in self._with_ids if is_id else column.axes[-1:] if column else ():
             if figure.kind == "number" and (row := axis.numbers.get(figure.value)):
                 how = "number" if column and column.unit.kind == "number" and not is_id else "numbered_name"
                 yield Reference(at, at + 1, "row", how, (axis, figure.value), (axis, "number"), [row])
@@ -90,6 +91,13 @@ class Pointers:
                 c for axis in self.facts.axes if axis.in_time for c in axis.columns if "tally" in c.traits
             ]
             yield Reference(at, at + 1, "word", "own_period", "tally", None, tallies)
+
+    def _is_only_an_id(self, number: float) -> bool:
+        """In a long table, most amounts are also the number of some row."""
+        if number <= LEAST_ID or not any(number in axis.numbers for axis in self._with_ids):
+            return False
+        alike = (fact for unit in self.facts.units for fact in self.facts.of_size(unit, number, number))
+        return not any(fact.path and fact.column.peers for fact in alike)
 
     def _of_period(self, at: int, date: Date) -> Iterator[Reference]:
         """A month or year names the previous period when the data says so, or says that the next is

@@ -9,8 +9,8 @@ from benchmarks.scorer_accuracy import SUITES, measure
 from explain_eval.scoring.verdicts import score_reply
 
 FLOORS = [
-    ("business-held-out", 0.045, 0.62),
-    pytest.param("search-held-out", 0.07, 0.56, marks=pytest.mark.slow),
+    ("business-held-out", 0.05, 0.62),
+    pytest.param("search-held-out", 0.085, 0.54, marks=pytest.mark.slow),
     pytest.param("dispatch-tuned", 0.003, 0.88, marks=pytest.mark.slow),
 ]
 

@@ -65,3 +65,11 @@ def test_readings_at_one_hour_of_different_days_are_different_rows():
     ]
     count, *_ = check("Three of the six readings were busy.", {"days": days}).claims
     assert (count.status, count.truth) == ("supported", 'there are 3 readings with "busy"')
+
+
+@pytest.mark.parametrize("first", [0, 1000])
+def test_an_amount_that_is_also_some_rows_number_does_not_name_that_row(first):
+    rows = [{"store": f"Store {first + at}", "orders": first + 400 - at} for at in range(400)]
+    verdict = check(f"Store {first + 7} took {first + 393} orders.", rows)
+    assert verdict.passed
+    assert "7.orders" in [path for claim in verdict.claims for path in claim.paths]
